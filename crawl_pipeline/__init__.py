@@ -1,0 +1,1 @@
+"""Web crawls in; Parquet tables of pages and links, PageRank and a checked daily diff out."""

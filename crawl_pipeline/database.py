@@ -1,0 +1,108 @@
+"""Running the files in sql/ on DuckDB."""
+
+import glob
+import json
+import re
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.schema import FORMAT_VERSION, Table
+from crawl_pipeline.storage import Location
+
+
+@cache
+def sql_text(name: str) -> str:
+    """The text of sql/NAME.sql."""
+    return (resources.files("crawl_pipeline") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def literal_path(path: Path | Location) -> str:
+    """DuckDB treats even a bound path as a glob."""
+    return glob.escape(str(path))
+
+
+class Database:
+    """An in-memory DuckDB. Table and view names come from our code; everything from users is bound."""
+
+    def __init__(self, memory_limit: str | None = None, threads: int | None = None) -> None:
+        self._spill = tempfile.TemporaryDirectory(prefix="crawl-pipeline-")
+        config: dict[str, Any] = {"temp_directory": self._spill.name, "autoinstall_known_extensions": False}
+        if memory_limit:
+            config["memory_limit"] = memory_limit
+        if threads:
+            config["threads"] = threads
+        self.connection = duckdb.connect(config=config)
+        self.connection.execute("set enable_progress_bar = false")
+        self.connection.execute(sql_text("macros"))
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+        self._spill.cleanup()
+
+    def execute(self, query: str, **params: Any) -> duckdb.DuckDBPyConnection:
+        """Run a statement, binding those of `params` that it names."""
+        named = set(re.findall(r"\$(\w+)", query))
+        return self.connection.execute(query, {name: value for name, value in params.items() if name in named})
+
+    def rows(self, sql: str, **params: Any) -> list[dict[str, Any]]:
+        result = self.execute(sql_text(sql), **params)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def count(self, relation: str) -> int:
+        return int(self.connection.execute(f"select count(*) from {relation}").fetchall()[0][0])
+
+    def table(self, name: str, sql: str, **params: Any) -> None:
+        self.execute(f"create or replace table {name} as {sql_text(sql)}", **params)
+
+    def view(self, name: str, sql: str) -> None:
+        self.connection.execute(f"create or replace view {name} as {sql_text(sql)}")
+
+    def empty_table(self, name: str, table: Table) -> None:
+        columns = ", ".join(f'"{column.name}" {column.type}' for column in table)
+        self.connection.execute(f"create or replace table {name} ({columns})")
+
+    def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
+        """A view of Parquet files that we wrote, which is empty if there are none."""
+        if not files:
+            nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in table)
+            self.connection.execute(f"create or replace view {name} as select {nulls} where false")
+            return
+        first = files[0]
+        if isinstance(first, Location) and not first.is_local and not self.connection.filesystem_is_registered("s3"):
+            self.connection.register_filesystem(first.filesystem)
+        # A folder named like `site=007` must not become a column.
+        relation = self.connection.read_parquet([literal_path(file) for file in files], hive_partitioning=False)
+        relation.create_view(name)
+
+    def write(self, sql: str, table: Table, path: Path, footer: Mapping[str, Any], **params: Any) -> int:
+        """Write a query's rows to a local Parquet file with the declared columns, and return their number."""
+        columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
+        metadata = {key: json.dumps(value) for key, value in {"format_version": FORMAT_VERSION, **footer}.items()}
+        copy = f"""
+            copy (select {columns} from ({sql_text(sql)})) to $target
+            (format parquet, compression zstd, compression_level 1, use_tmp_file false, kv_metadata $metadata)
+        """
+        return int(self.execute(copy, target=str(path), metadata=metadata, **params).fetchall()[0][0])
+
+
+@contextmanager
+def explained_failures() -> Iterator[None]:
+    """Turn failures of the machine, as against faults in our code, into messages."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException as error:
+        raise PipelineError(f"{str(error).splitlines()[0]} Raise `memory_limit`, or free disk space.") from error
+    except (duckdb.IOException, OSError) as error:
+        raise PipelineError(f"Storage failed: {str(error).splitlines()[0]}") from error

@@ -1,0 +1,231 @@
+"""Every stored column, declared once. The declarations drive the files' types, Dagster's metadata and the docs."""
+
+from typing import NamedTuple
+
+FORMAT_VERSION = 1
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    description: str
+
+
+Table = tuple[Column, ...]
+
+
+def _url_columns(prefix: str, what: str) -> Table:
+    return (
+        Column(prefix, "varchar", f"{what} as found, resolved, with its fragment and without credentials"),
+        Column(f"{prefix}_can_rank", "boolean", "Whether it is http(s) with a valid host"),
+        Column(f"{prefix}_origin", "varchar", "Its WHATWG origin"),
+        Column(f"{prefix}_canonical", "varchar", "Its identity: serialised, without fragment, after `rewrite`"),
+        Column(f"{prefix}_normalized", "varchar", "A lossy guess at the same page, so that rank is not split"),
+        Column(f"{prefix}_normid", "uuid", "uuid5 of the normalized form"),
+    )
+
+
+def _pick(table: Table, *names: str) -> Table:
+    by_name = {column.name: column for column in table}
+    return tuple(by_name[name] for name in names)
+
+
+# The text fields that the diff compares.
+TEXT_FIELDS = (
+    Column("title", "varchar", "The page's title"),
+    Column("description", "varchar", "Its meta description"),
+    Column("h1", "varchar", "Its first h1"),
+)
+
+# What a reader says of one fetch. A text column is NULL where the file cannot know, and '' where there is none.
+RAW_FETCHES = (
+    Column("position", "bigint", "The fetch's place in its file, counted from 0"),
+    Column("member", "varchar", "The path inside a WACZ"),
+    Column("file_offset", "bigint", "The byte at which the WARC record, or the gzip member that holds it, starts"),
+    Column("url", "varchar", "The URL as found"),
+    Column("outcome", "varchar", "`answer`, `failed` (no answer), `blocked` (by robots.txt) or `measurement`"),
+    Column("fetched_at", "timestamp", "When it was fetched, in UTC"),
+    Column("status", "integer", "The HTTP status"),
+    Column("status_known", "boolean", "Whether the file could tell the status"),
+    Column("content_type", "varchar", "The media type"),
+    Column("fetch_dest", "varchar", "The request's Sec-Fetch-Dest header"),
+    Column("base", "varchar", "The serialised URL against which the body's links resolve, where not simply `url`"),
+    Column("location", "varchar", "The target of an HTTP redirect, as written"),
+    Column("refresh", "varchar", "The target of a meta refresh, as written"),
+    Column("redirects_known", "boolean", "Whether the file would show a redirect"),
+    Column("links_known", "boolean", "Whether the file holds this fetch's links"),
+    Column("header_robots", "varchar", "The X-Robots-Tag headers, one a line"),
+    Column("meta_robots", "varchar", "The robots and googlebot meta tags, one a line"),
+    Column("header_canonical", "varchar", "The canonical in a Link header"),
+    Column("html_canonical", "varchar", "The canonical in the head"),
+    Column("own_indexable", "boolean", "The file's own verdict on indexability"),
+    Column("own_indexable_known", "boolean", "Whether the file gives such a verdict"),
+    Column("own_reason", "varchar", "The file's own reason for not being indexable"),
+    *TEXT_FIELDS,
+    Column("lcp_ms", "double", "Largest Contentful Paint, in milliseconds"),
+    Column("composite", "double", "A performance score from 0 to 100"),
+    Column("device", "varchar", "`mobile` or `desktop`, for a measurement"),
+    Column("single_run", "boolean", "Whether the measurement rests on a single Lighthouse run"),
+    Column("is_revisit", "boolean", "Whether the body is that of an earlier fetch: a revisit record or a 304"),
+    Column("record_id", "varchar", "The WARC-Record-ID"),
+    Column("payload_digest", "varchar", "The WARC-Payload-Digest"),
+    Column("refers_to", "varchar", "The WARC-Refers-To of a revisit"),
+    Column("robots_txt", "varchar", "The body, if this is a robots.txt"),
+    Column("user_agent", "varchar", "The User-Agent that asked, if this is a robots.txt"),
+    Column("problem", "varchar", "Why some of this fetch's fields are unknown"),
+)
+
+# A link belongs to a fetch of the same file (`position`), or comes from a link table (`src`).
+RAW_LINKS = (
+    Column("position", "bigint", "The position of the fetch that holds the link; negative for a link table's source"),
+    Column("src", "varchar", "The linking page, as found"),
+    Column("href", "varchar", "The target, as written"),
+    Column("text", "varchar", "The anchor text"),
+    Column("nofollow", "boolean", "Whether the link itself is nofollow, ugc or sponsored"),
+)
+
+_CHUNK_VERSION = Column("chunk_version", "varchar", "The chunk that it came from")
+_URL = (*_url_columns("url", "The URL"), Column("url_key", "bigint", "A 63-bit hash of `url_canonical`, for joins"))
+_NOINDEX = (
+    Column("meta_noindex", "boolean", "Whether a meta tag says noindex"),
+    Column("header_noindex", "boolean", "Whether a header says noindex"),
+)
+
+CHUNK_PAGES = (
+    _CHUNK_VERSION,
+    *_URL,
+    *(c for c in RAW_FETCHES if c.name not in ("url", "base", "location", "refresh", "header_robots", "meta_robots")),
+    Column("location", "varchar", "The target of an HTTP redirect, in canonical form"),
+    Column("refresh", "varchar", "The target of a meta refresh, in canonical form"),
+    Column("canonical_is_relative", "boolean", "Whether `html_canonical` depends on the page's own path"),
+    *_NOINDEX,
+    Column("meta_nofollow", "boolean", "Whether a meta tag says nofollow"),
+    Column("header_nofollow", "boolean", "Whether a header says nofollow"),
+)
+
+CHUNK_LINKS = (
+    _CHUNK_VERSION,
+    *_pick(RAW_LINKS, "position"),
+    *_url_columns("src", "The linking page"),
+    *_url_columns("dst", "The target"),
+    Column("dst_key", "bigint", "A 63-bit hash of `dst_canonical`, for joins"),
+    *_pick(RAW_LINKS, "text"),
+    Column("nofollow", "boolean", "True for rel nofollow, ugc or sponsored, and for every link of a nofollow page"),
+    Column("rel_nofollow", "boolean", "Whether the link itself is nofollow, whatever its page says"),
+)
+
+_PAGE_STATE = (
+    *_pick(RAW_FETCHES, "status"),
+    Column("canonical_url", "varchar", "The page's own rel=canonical, in canonical form"),
+    Column("indexable", "boolean", "A 2xx answer, not noindex, and not canonicalised to another URL"),
+    Column("not_indexable_reason", "varchar", "`status`, `redirect`, `noindex`, `canonicalised`, or the file's own"),
+    *TEXT_FIELDS,
+    *_NOINDEX,
+    *(
+        Column(f"{field}_known", "boolean", f"Whether the crawl could tell the {field} field")
+        for field in ("status", "canonical", "indexable", *(column.name for column in TEXT_FIELDS))
+    ),
+    *_pick(RAW_FETCHES, "lcp_ms", "composite", "device", "single_run"),
+    Column("lcp_spread", "double", "The range of the day's LCP measurements"),
+    Column("score_spread", "double", "The range of the day's scores"),
+)
+
+FETCHES = (
+    Column("chunk_name", "varchar", "The input file, as a path under its day"),
+    _CHUNK_VERSION,
+    *_pick(RAW_FETCHES, "position", "member", "file_offset"),
+    *_URL,
+    *_pick(RAW_FETCHES, "outcome", "fetched_at", "content_type"),
+    *_PAGE_STATE,
+    Column("nofollow", "boolean", "Whether the page as a whole is nofollow"),
+    Column("redirect_to", "varchar", "The next hop, if this is a redirect"),
+    Column("is_document", "boolean", "Any answer but a redirect or a part of a page"),
+    Column("is_page", "boolean", "A document with a 2xx answer, or whose file gives no status"),
+    Column("links_version", "varchar", "The chunk that stores this fetch's links"),
+    Column("links_position", "bigint", "Their position in that chunk"),
+    Column("links_borrowed", "boolean", "Whether those are the links of a revisit's original"),
+    *_pick(RAW_FETCHES, "redirects_known", "robots_txt", "user_agent", "problem"),
+)
+
+LINK_OVERRIDES = (
+    *_pick(CHUNK_LINKS, "chunk_version", "position"),
+    Column("action", "varchar", "`drop` these links, which a better source replaces, or `lend` them to a revisit"),
+    *_url_columns("src", "The revisit's URL"),
+    Column("nofollow", "boolean", "Whether the revisited page is nofollow"),
+)
+
+REDIRECTS = (
+    Column("url", "varchar", "The URL that redirects, in canonical form"),
+    Column("final_url", "varchar", "Where the chain ends; NULL for a loop"),
+    Column("hops", "integer", "How many redirects lead there"),
+    Column("status", "integer", "The first hop's status; 200 for a meta refresh"),
+    Column("is_loop", "boolean", "Whether the chain never ends, or is longer than the limit"),
+    *_pick(_URL, "url_key", "url_normid"),
+    Column("final_normid", "uuid", "The normid of `final_url`"),
+)
+
+PAGERANK = (
+    Column("normid", "uuid", "The node: a page or an end of a link, after redirects"),
+    Column("prid", "integer", "A dense serial number, from 1"),
+    Column("pagerank", "double", "Its PageRank; all sum to 1"),
+    Column("link_score", "double", "The rank on a logarithmic scale from 0 (lowest) to 100 (highest)"),
+    Column("inlinks", "integer", "How many other nodes have a followed link to it"),
+    Column("indexed", "boolean", "Whether it is in `pages`"),
+)
+
+SNAPSHOT = (
+    Column("final_url", "varchar", "The document's URL after redirects, in canonical form"),
+    *_PAGE_STATE,
+    *_pick(_URL, "url_normid", "url_key"),
+    Column("fingerprint", "ubigint", "A hash of the URL and of every compared field but the measurements"),
+)
+
+
+def _compared(prefix: str, source: str, flag: str) -> Table:
+    (column,) = _pick(SNAPSHOT, source)
+    return (
+        Column(f"{prefix}_now", column.type, f"`{source}` in this crawl"),
+        Column(f"{prefix}_before", column.type, f"`{source}` in the previous crawl"),
+        Column(f"{flag}_changed", "boolean", "Whether that is a change"),
+    )
+
+
+DIFF = (
+    Column("url", "varchar", "The final URL"),
+    Column("presence", "varchar", "`appeared`, `disappeared` or `both`"),
+    *_compared("status", "status", "status"),
+    *_compared("idx", "indexable", "indexable"),
+    *_compared("canon", "canonical_url", "canonical"),
+    *_compared("lcp", "lcp_ms", "lcp"),
+    *_compared("score", "composite", "score"),
+    *(column for field in TEXT_FIELDS for column in _compared(field.name, field.name, field.name)),
+    Column("reason", "varchar", "Why the page appeared or disappeared"),
+    Column("moved_url", "varchar", "Its twin, or where it redirects to"),
+    Column("not_indexable_reason", "varchar", "Why it is not indexable now"),
+    Column("single_run", "boolean", "Whether its measurements rest on a single Lighthouse run, on either side"),
+    Column("tentative", "boolean", "Whether such a measurement is all that changed: no alert, and not in `size_ratio`"),
+    *_pick(_URL, "url_normid"),
+)
+
+REDIRECT_DIFF = (
+    Column("url", "varchar", "The URL that redirects, or did"),
+    Column("change", "varchar", "`added`, `removed`, `retargeted`, `status`, `loop` or `hops`"),
+    Column("target_now", "varchar", "Where it ends in this crawl"),
+    Column("target_before", "varchar", "Where it ended in the previous crawl"),
+    Column("status_now", "integer", "The first hop's status in this crawl"),
+    Column("status_before", "integer", "The same in the previous crawl"),
+    Column("hops_now", "integer", "The chain's length in this crawl"),
+    Column("hops_before", "integer", "The same in the previous crawl"),
+    Column("target_status", "integer", "The status at which it now ends, if that was crawled"),
+    *_pick(_URL, "url_normid"),
+    Column("target_normid", "uuid", "The normid of its target"),
+)
+
+BROKEN_LINKS = (
+    Column("url", "varchar", "The broken target, after redirects"),
+    Column("status", "integer", "Its status"),
+    Column("src", "varchar", "A page on the same host whose link to it was not broken in the previous crawl"),
+    *_pick(RAW_LINKS, "text"),
+    *_pick(_URL, "url_normid"),
+    Column("src_normid", "uuid", "The normid of `src`"),
+)

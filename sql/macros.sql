@@ -1,0 +1,17 @@
+-- A stable, non-negative 63-bit hash of a canonical URL. It narrows joins and never decides one alone.
+create macro url_key(url) as (md5_number_lower(url) >> 1)::bigint;
+
+-- Text as a browser shows it: white space collapsed and trimmed. The test spares most rows the regex.
+create macro tidy(raw) as if(
+    regexp_matches(raw, '[\t\n\f\r]|  |^ | $'), trim(regexp_replace(raw, '[\t\n\f\r ]+', ' ', 'g'), ' '), raw
+);
+
+-- Whether a URL matches one of the `include` patterns, if there are any, and none of the `exclude` patterns.
+create macro in_scope(url, included, excluded) as (
+    (included is null or regexp_matches(url, included)) and (excluded is null or not regexp_matches(url, excluded))
+);
+
+-- Whether two measurements differ by more than the tolerance. Rounding keeps 85.3 to 85.8 within 0.5.
+create macro moved(value_now, value_before, tolerance) as coalesce(
+    round(abs(value_now - value_before) - tolerance, 6) > 0, false
+);
