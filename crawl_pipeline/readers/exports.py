@@ -1,0 +1,112 @@
+"""Recognising, by content, every crawl file that is not a web archive."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
+
+import duckdb
+import pyarrow as pa
+
+from crawl_pipeline.database import Database
+from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.readers.advertools import ADVERTOOLS
+from crawl_pipeline.readers.base import Reading, Rows, Source
+from crawl_pipeline.readers.csv_table import CsvTable, find_header
+from crawl_pipeline.readers.files import open_bytes, open_text
+from crawl_pipeline.readers.headers import Headers, Match, best_match
+from crawl_pipeline.readers.json_documents import json_documents
+from crawl_pipeline.readers.json_table import JsonTable, array_lines, file_lines
+from crawl_pipeline.readers.lighthouse import read_reports, reports_in
+from crawl_pipeline.readers.link_table import LINK_TABLE
+from crawl_pipeline.readers.parquet_table import ParquetTable, inflated
+from crawl_pipeline.readers.screaming_frog import SCREAMING_FROG_LINKS, SCREAMING_FROG_PAGES
+from crawl_pipeline.readers.side_files import is_side_json, is_side_text
+from crawl_pipeline.readers.snapshot_table import SNAPSHOT_TABLE
+from crawl_pipeline.readers.tables import Table, table_rows
+
+# A tie goes to the first.
+_FORMATS = (LINK_TABLE, SNAPSHOT_TABLE, SCREAMING_FROG_PAGES, SCREAMING_FROG_LINKS, ADVERTOOLS)
+_MEMORY_LIMIT = "1GB"
+_THREADS = 2
+_HEAD_CHARACTERS = 2**16
+_UNKNOWN = (
+    "it is no crawl file that we know. A table needs a column `final_url`, `url` or `Address`, or `src` and `dst`. "
+    "Name other headers in the `columns` setting, or move the file out of the folder."
+)
+
+
+def open_export(source: Source) -> Reading | None:
+    """None for a file that a crawler leaves beside its output."""
+    with open_bytes(source.path) as file:
+        is_parquet = file.read(4) == b"PAR1"
+    with ExitStack() as resources, _explained():
+        if is_parquet:
+            database = _database(resources)
+            table = ParquetTable(database, resources.enter_context(inflated(source.path)))
+            return _reading(source, resources, database, table)
+        with open_text(source.path) as text:
+            head = text.read(_HEAD_CHARACTERS)
+        if not head.strip():
+            raise UnreadableError("it is empty, as after a crawl that failed. Crawl again, or remove the file.")
+        if is_side_text(head):
+            return None
+        if head.lstrip().startswith(("{", "[")):
+            return _open_json(source, resources)
+        header = find_header(head, partial(_recognise, source))
+        if header is None:
+            raise UnreadableError(_UNKNOWN)
+        database = _database(resources)
+        return _reading(source, resources, database, CsvTable(database, source.path, header))
+
+
+def _open_json(source: Source, resources: ExitStack) -> Reading | None:
+    documents = json_documents(source.path)
+    first = next(documents)
+    if reports_in(first):
+        return read_reports(chain([first], documents))
+    if is_side_json(first):
+        return None
+    if isinstance(first, list):
+        if next(documents, None) is not None:
+            raise UnreadableError(_UNKNOWN)
+        blocks = partial(array_lines, first)
+    elif _recognise(source, list(first)) or next(documents, None) is not None:
+        blocks = partial(file_lines, source.path)
+    else:
+        raise UnreadableError(_UNKNOWN)
+    database = _database(resources)
+    return _reading(source, resources, database, JsonTable(database, blocks))
+
+
+def _recognise(source: Source, headers: Sequence[str]) -> Match | None:
+    return best_match(_FORMATS, Headers(headers, source.columns))
+
+
+def _database(resources: ExitStack) -> Database:
+    return resources.enter_context(Database(_MEMORY_LIMIT, _THREADS))
+
+
+def _reading(source: Source, resources: ExitStack, database: Database, table: Table) -> Reading:
+    match = _recognise(source, table.headers)
+    if match is None:
+        raise UnreadableError(_UNKNOWN)
+
+    def rows(held: ExitStack) -> Iterator[Rows]:
+        with held, _explained():
+            yield from table_rows(database, table, match)
+
+    return Reading(match.format.datasource, rows(resources.pop_all()))
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    """DuckDB's own messages quote cells, which may be secrets."""
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None
+    except (duckdb.Error, pa.ArrowException, UnicodeError) as error:
+        if "No space left" in str(error):
+            raise
+        raise UnreadableError("it is cut short or damaged. Copy or export it again.") from None

@@ -1,0 +1,66 @@
+"""Screaming Frog's page and link exports, in English (new and old), French and Spanish."""
+
+from crawl_pipeline.readers.headers import Format, Found, Headers
+
+_PAGE_SPELLINGS = {
+    "url": ("Address", "Adresse", "Dirección"),
+    # Only for a `columns` setting that calls the address so.
+    "final_url": (),
+    "content_type": ("Content Type", "Content", "Type de contenu", "Tipo de contenido"),
+    "status": ("Status Code", "Code HTTP", "Código de respuesta"),
+    "status_text": ("Status", "Statut", "Respuesta", "Estado"),
+    "indexable": ("Indexability", "Indexabilité", "Indexabilidad"),
+    "not_indexable_reason": ("Indexability Status", "Statut d'indexabilité", "Estado de indexabilidad"),
+    "title": ("Title 1", "Título 1"),
+    "description": ("Meta Description 1", "Meta descripción 1"),
+    "h1": ("H1-1",),
+    "meta_robots": ("Meta Robots 1",),
+    "meta_robots_2": ("Meta Robots 2",),
+    "meta_robots_3": ("Meta Robots 3",),
+    "header_robots": ("X-Robots-Tag 1", "Balise X-Robots 1"),
+    "header_robots_2": ("X-Robots-Tag 2", "Balise X-Robots 2"),
+    "canonical_url": (
+        "Canonical Link Element 1",
+        "Élément de lien en version canonique 1",
+        "Elemento de enlace canónico 1",
+    ),
+    "header_canonical": ("HTTP Canonical",),
+    "meta_refresh": ("Meta Refresh 1",),
+    "redirect_url": ("Redirect URL", "Redirect URI", "URL de redirection", "URL de redirección"),
+    "redirect_type": ("Redirect Type", "Type de redirection", "Tipo de redirección"),
+    "lcp_ms": ("Largest Contentful Paint Time (ms)",),
+    "composite": ("Performance Score",),
+}
+_COMPARED = {"status", "indexable", "title", "description", "h1", "meta_robots", "canonical_url", "lcp_ms", "composite"}
+
+
+def _is_page_export(found: Found, headers: Headers) -> bool:
+    # In another language, the setting names the address, as it might for any table.
+    is_frog = headers.has(*_PAGE_SPELLINGS["url"], "Title 1", "H1-1", "Meta Robots 1") or headers.is_mapped(
+        "content_type", "status_text", "meta_robots", "header_robots", "redirect_url"
+    )
+    return is_frog and not found.keys().isdisjoint({"url", "final_url"}) and not found.keys().isdisjoint(_COMPARED)
+
+
+SCREAMING_FROG_PAGES = Format(
+    datasource="screaming_frog_pages",
+    spellings=_PAGE_SPELLINGS,
+    fits=_is_page_export,
+    fetches_sql="screaming_frog_pages",
+)
+
+SCREAMING_FROG_LINKS = Format(
+    datasource="screaming_frog_links",
+    spellings={
+        "link_type": ("Type", "Tipo"),
+        "src": ("Source", "From", "Fuente", "Origen", "Desde"),
+        "dst": ("Destination", "To", "Destino", "Hasta"),
+        "text": ("Anchor", "Anchor Text", "Ancrage", "Ancre", "Ancla", "Texto ancla"),
+        "alt_text": ("Alt Text", "Texte Alt", "Texto ALT"),
+        "follow": ("Follow", "Suivre", "Seguir"),
+        "rel": ("Rel",),
+    },
+    fits=lambda found, _: {"src", "dst"} < found.keys(),
+    links_sql="screaming_frog_links",
+    no_rows="none of its rows is a hyperlink. Export Bulk Export > Links > All Inlinks instead.",
+)

@@ -1,0 +1,70 @@
+-- One raw fetch per redirect that led to a record, and one for the record itself.
+with hops as (
+    select
+        fetched_at,
+        unnest(range(position - len(hops), position)) as position,
+        unnest(hops) as url,
+        unnest(list_append(hops[2:], records.url)) as target,
+        unnest(if(len(reasons) = len(hops), reasons, [])) as reason
+    from records
+    where len(hops) > 0
+),
+
+redirects as (
+    select
+        position,
+        url,
+        'answer' as outcome,
+        fetched_at,
+        if(reason = 'meta refresh', 200, as_status(try_cast(reason as double))) as status,
+        status is not null as status_known,
+        if(reason = 'meta refresh', null, target) as location,
+        if(reason = 'meta refresh', target, null) as refresh,
+        true as redirects_known
+    from hops
+),
+
+answers as (
+    select
+        position,
+        url,
+        'answer' as outcome,
+        fetched_at,
+        status,
+        status is not null as status_known,
+        nullif(content_type, '') as content_type,
+        if(status between 300 and 399, nullif(redirect_url, ''), null) as location,
+        coalesce(redirect_urls, lacking) is not null or damaged as redirects_known,
+        coalesce(links_url, lacking) is not null as links_known,
+        coalesce(header_robots, lacking) as header_robots,
+        replace(meta_robots, '@@', chr(10)) as meta_robots,
+        regexp_extract(
+            coalesce(link_header, lacking), '(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*("[^"]*\b|'')?canonical\b', 1
+        ) as header_canonical,
+        -- Each of these joins all such elements, an SVG's title too.
+        split_part(coalesce(canonical_url, lacking), '@@', 1) as html_canonical,
+        split_part(coalesce(title, lacking), '@@', 1) as title,
+        split_part(coalesce(description, lacking), '@@', 1) as description,
+        split_part(coalesce(h1, lacking), '@@', 1) as h1,
+        problem
+    from records
+    where not is_error
+),
+
+failures as (
+    select
+        position,
+        url,
+        if(errors ilike '%forbidden by robots.txt%', 'blocked', 'failed') as outcome,
+        fetched_at,
+        coalesce(redirect_urls, lacking) is not null as redirects_known
+    from records
+    where is_error
+)
+
+select * from answers
+union all by name
+select * from redirects
+union all by name
+select * from failures
+order by position

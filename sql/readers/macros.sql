@@ -1,0 +1,52 @@
+-- Whether a cell is empty, in the spelling of a spreadsheet, a database, pandas or R.
+create macro is_blank(cell) as (
+    cell is null or regexp_full_match(cell, '(?i)[\s\pZ]*(|-|–|—|#?n/?a|<na>|nan|null|none|\\n)[\s\pZ]*')
+);
+
+-- A URL cell, or NULL for one that is empty or belongs to a comment, a rule, a total or a repeated header.
+create macro as_url(cell) as case
+    when starts_with(cell, 'http') and suffix(cell, ' ') is false then cell
+    when is_blank(cell) then null
+    when regexp_full_match(cell, '(?i)\s*(# .*|[-=_*]+|(grand |sub)?totals?:?|sum)\s*') then null
+    when regexp_full_match(cell, '(?i)\x{feff}?"?((final.?)?url|add?resse?|dirección|src|dst|source)"?') then null
+    else trim(cell)
+end;
+
+-- True or false, in the words of spreadsheets and of Screaming Frog's Indexability column.
+create macro as_flag(cell) as case
+    when regexp_full_match(cell, '(?i)\s*(true|t|yes|y|1([.,]0+)?|vrai|oui|verdadero|s[ií]|wahr|ja|vero)\s*') then true
+    when regexp_full_match(cell, '(?i)\s*(false|f|no|n|0([.,]0+)?|faux|non|falso|falsch|nein)\s*') then false
+    when regexp_full_match(cell, '(?i)\s*ind(ex|icizz)\pL*\s*') then true
+    when regexp_full_match(cell, '(?i)\s*(no[nt]?|nicht|niet|não)[ _-]?ind(ex|icizz)\pL*\s*') then false
+end;
+
+-- A number without its unit and the spaces or apostrophes that group its digits.
+create macro bare_number(cell) as regexp_replace(cell, '(?i)[\s\pZ''’]|(ms|%)\s*$', '', 'g');
+
+-- A number with a decimal point or comma. `thousands` is the mark that groups digits in this file, or ''.
+create macro as_number(cell, thousands) as case
+    when regexp_full_match(cell, '\d+|\d{4,}\.\d+|\d+\.\d\d?') then try_cast(cell as double)
+    else list_transform([bare_number(cell)], lambda bare: try_cast(case
+        when regexp_full_match(bare, '[1-9]\d{0,2}[.,]\d{3}') then replace(replace(bare, thousands, ''), ',', '.')
+        when regexp_full_match(bare, '\d{1,3}(,\d{3})+(\.\d+)?') and bare not like '0%' then replace(bare, ',', '')
+        when regexp_full_match(bare, '\d{1,3}(\.\d{3})+,\d+') then replace(replace(bare, '.', ''), ',', '.')
+        else replace(bare, ',', '.')
+    end as double))[1]
+end;
+
+-- A status code: pandas saves 200 as 200.0.
+create macro as_status(number) as if(number = trunc(number), try_cast(number as smallint), null)::integer;
+
+-- A URL-valued cell such as a canonical: '' where it is empty, and NULL where there is no such column.
+create macro as_target(cell) as case
+    when starts_with(cell, 'http') or cell is null then cell
+    when is_blank(cell) then ''
+    else cell
+end;
+
+-- The URLs that advertools joined with `@@`. A URL may hold `@@` too, in which case the count is off.
+create macro split_urls(joined, expected) as case
+    when joined is null or joined = '' then []
+    when len(string_split(joined, '@@')) = expected then string_split(joined, '@@')
+    else string_split(regexp_replace(joined, '@@([a-zA-Z][a-zA-Z0-9+.-]*:)', chr(10) || '\1', 'g'), chr(10))
+end;
