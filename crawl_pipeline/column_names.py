@@ -28,7 +28,6 @@ MAPPABLE_COLUMNS = (
     "nofollow",
     # Screaming Frog's link exports
     "link_type",
-    "alt_text",
     "follow",
     "rel",
 )

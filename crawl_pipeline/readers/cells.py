@@ -2,6 +2,7 @@
 
 A text is NULL where the table lacks the column, and '' where the cell is empty. A number or a flag comes with
 `has_NAME`, which is false where the column is lacking or the cell is unreadable. `problem` says which cell that was.
+`only_measurements` marks a table that measures pages which something else crawled.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,62 +14,61 @@ from crawl_pipeline.readers.headers import Found, Match
 _URLS = ("final_url", "url", "src", "dst")
 _MEASUREMENTS = ("lcp_ms", "composite")
 _PAGE_FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "meta_robots")
-_FLAGS = ("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "single_run")
+_FLAGS = (
+    *("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "single_run"),
+    *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
+)
+_TYPES = {"status": "integer", **dict.fromkeys(_MEASUREMENTS, "double"), **dict.fromkeys(_FLAGS, "boolean")}
+_EXPECTED = {"integer": "a status code", "double": "a number", "boolean": "true or false"}
+_NUMERIC = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT")
 
+# The type of each column of `source`.
 Types = Mapping[str, str]
 
 
+def cells_query(match: Match, types: Types, thousands: str) -> str:
+    """A query on `batch`. It holds only our own names: the user's columns go by number."""
+    found = match.found
+    only_measurements = not found.keys().isdisjoint(_MEASUREMENTS) and found.keys().isdisjoint(_PAGE_FIELDS)
+    values = ["damaged", f"{only_measurements} as only_measurements"]
+    flags = [f"{field in found} as has_{field}" for field in _URLS]
+    problems = ["when damaged then 'the row is malformed'"]
+    for field in match.format.spellings:
+        if field not in found:
+            values.append(f"null::{_TYPES.get(field, 'varchar')} as {field}")
+            flags += [f"false as has_{field}"] if field in _TYPES else []
+            continue
+        cell, cell_type = _cell(found[field], types)
+        values.append(f"{_value(field, cell, cell_type, thousands)} as {field}")
+        if field in _TYPES:
+            values.append(f"{cell} as {field}_cell")
+            unreadable = f"if({field} is null, not is_blank({field}_cell::varchar), false)"
+            flags.append(f"not damaged and not {unreadable} as has_{field}")
+            problems.append(f"when {unreadable} then '`{field}` is not {_EXPECTED[_TYPES[field]]}'")
+    return f"""
+        select *, {", ".join(flags)}, case {" ".join(problems)} end as problem
+        from (select {", ".join(values)} from batch)
+    """
+
+
 def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
-    """The expression for a field, and its type. Whatever is not plainly a number or a flag is parsed as text."""
+    """The expression for a field's cell, and its type. Whatever is not plainly a number or a flag is text."""
     names = [f"c{index}" for index in indexes]
-    kind = types[names[0]]
-    if len(names) == 1 and kind in ("BOOLEAN", "DOUBLE", "BIGINT", "INTEGER", "SMALLINT"):
-        return names[0], kind
+    if len(names) == 1 and types[names[0]] in ("BOOLEAN", *_NUMERIC):
+        return names[0], types[names[0]]
     return f"coalesce({', '.join(f'{name}::varchar' for name in names)})", "VARCHAR"
 
 
-def _parsed(field: str, cell: str, kind: str, thousands: str) -> tuple[str, str] | None:
-    """The expression for a number or a flag, and what its cells must be."""
-    if field in _FLAGS or field.endswith("_known"):
-        return cell if kind == "BOOLEAN" else f"as_flag({cell}::varchar)", "true or false"
-    if field not in ("status", *_MEASUREMENTS):
-        return None
+def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
+    if field in _URLS:
+        return f"as_url({cell}::varchar)"
+    if field not in _TYPES:
+        return f"if(damaged, null, coalesce({cell}::varchar, ''))"
+    if field in _FLAGS:
+        return cell if cell_type == "BOOLEAN" else f"as_flag({cell}::varchar)"
     mark = thousands if field == "lcp_ms" else ""
-    number = f"as_number({cell}::varchar, '{mark}')" if kind in ("VARCHAR", "BOOLEAN") else f"{cell}::double"
-    return (f"as_status({number})", "a status code") if field == "status" else (number, "a number")
-
-
-def _only_measurements(found: Found) -> bool:
-    """Such a table measures pages that something else crawled."""
-    return not found.keys().isdisjoint(_MEASUREMENTS) and found.keys().isdisjoint(_PAGE_FIELDS)
-
-
-def cells_query(match: Match, types: Types, thousands: str) -> str:
-    """A `from` clause over `batch`. It holds only our own names: the user's columns go by number."""
-    values, derived, problems = [], [], ["when damaged then 'the row is malformed'"]
-    for field in match.format.spellings:
-        is_present = field in match.found
-        cell, kind = _cell(match.found[field], types) if is_present else ("null", "NULL")
-        if parsed := _parsed(field, cell, kind, thousands):
-            value, expected = parsed
-            if is_present:
-                values += [f"if(damaged, null, {value}) as {field}", f"{cell} as {field}_cell"]
-                unreadable = f"if({field} is null, not is_blank({field}_cell::varchar), false)"
-                derived.append(f"not damaged and not {unreadable} as has_{field}")
-                problems.append(f"when {unreadable} then '`{field}` is not {expected}'")
-            else:
-                values += [f"null::{'boolean' if expected == 'true or false' else 'double'} as {field}"]
-                values += [f"false as has_{field}"]
-        elif not is_present:
-            values.append(f"null::varchar as {field}")
-        elif field in _URLS:
-            values.append(f"as_url({cell}::varchar) as {field}")
-        else:
-            values.append(f"if(damaged, null, coalesce({cell}::varchar, '')) as {field}")
-    values += [f"{field in match.found} as has_{field}" for field in _URLS]
-    values.append(f"{_only_measurements(match.found)} as only_measurements")
-    derived.append(f"case {' '.join(problems)} end as problem")
-    return f"from (select *, {', '.join(derived)} from (select damaged, {', '.join(values)} from batch))"
+    number = f"{cell}::double" if cell_type in _NUMERIC else f"as_number({cell}::varchar, '{mark}')"
+    return f"as_status({number})" if field == "status" else number
 
 
 def thousands_mark(database: Database, found: Found, types: Types, point_is_decimal: bool) -> str:
@@ -79,7 +79,7 @@ def thousands_mark(database: Database, found: Found, types: Types, point_is_deci
         return ""
     database.connection.execute(
         f"create view measurements as select {texts['lcp_ms']} as lcp, {texts.get('composite', 'null')} as score "
-        "from source where not damaged"
+        "from source"
     )
     (seen,) = database.rows("readers/decimal_marks")
     if seen["decimal_point"] != seen["decimal_comma"]:

@@ -18,8 +18,6 @@ from crawl_pipeline.readers.headers import Match
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
-# Room for the cells of a row that is longer than the header.
-_SPARE_COLUMNS = 8
 # DuckDB takes a quote that is never closed for the end of the file. We add this row, and see whether it comes out.
 _LAST_ROW = "crawl-pipeline: end of file"
 
@@ -55,14 +53,9 @@ class CsvTable:
         self.point_is_decimal = header.delimiter != ";"
 
     def load(self, columns: Sequence[int]) -> None:
-        width = len(self.headers)
-        names = [f"c{index}" for index in range(width + _SPARE_COLUMNS)]
+        names = [f"c{index}" for index in range(len(self.headers))]
         kept = ", ".join(names[index] for index in columns)
-        query = f"""
-            create table parsed as
-            select {kept}, trim(concat({", ".join(names[width:])})) != '' as damaged, c0 = $last_row as is_last
-            from ({sql_text("readers/csv_rows")})
-        """
+        query = f"create table parsed as select {kept}, c0 = $last_row as is_last from ({sql_text('readers/csv_rows')})"
         with tempfile.TemporaryDirectory(prefix="crawl-pipeline-") as folder:
             body = Path(folder) / "body.csv"
             self._copy_body(body)
@@ -81,7 +74,7 @@ class CsvTable:
         if not self._database.count("parsed where is_last"):
             raise UnreadableError("it ends inside a quoted cell, so it is cut short or lacks a quote. Export it again.")
         self._database.connection.execute(f"""
-            create view source as select {kept}, damaged from parsed
+            create view source as select {kept}, false as damaged from parsed
             where is_last is not true and trim(concat({kept})) != ''
         """)
 
@@ -104,4 +97,6 @@ class CsvTable:
     def _malformed(self, message: str) -> str:
         line = re.search(r"CSV Error on Line: (\d+)", message)
         row = f"row {int(line[1]) + self._header.line}" if line else "a row"
-        return f"{row} has a stray quote or many more cells than the header. Correct it, or export the file again."
+        if "Expected Number of Columns" in message:
+            return f"{row} has more cells than the header. Put quotes around a cell that holds the separator."
+        return f"{row} has a stray quote. Correct it, or export the file again."

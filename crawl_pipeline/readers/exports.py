@@ -26,7 +26,7 @@ from crawl_pipeline.readers.snapshot_table import SNAPSHOT_TABLE
 from crawl_pipeline.readers.tables import Table, table_rows
 
 # A tie goes to the first.
-_FORMATS = (LINK_TABLE, SNAPSHOT_TABLE, SCREAMING_FROG_PAGES, SCREAMING_FROG_LINKS, ADVERTOOLS)
+FORMATS = (LINK_TABLE, SNAPSHOT_TABLE, SCREAMING_FROG_PAGES, SCREAMING_FROG_LINKS, ADVERTOOLS)
 _MEMORY_LIMIT = "1GB"
 _THREADS = 2
 _HEAD_CHARACTERS = 2**16
@@ -80,7 +80,7 @@ def _open_json(source: Source, resources: ExitStack) -> Reading | None:
 
 
 def _recognise(source: Source, headers: Sequence[str]) -> Match | None:
-    return best_match(_FORMATS, Headers(headers, source.columns))
+    return best_match(FORMATS, Headers(headers, source.columns))
 
 
 def _database(resources: ExitStack) -> Database:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TextIO
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.limits import MAX_BODY_BYTES
+from crawl_pipeline.limits import MAX_ARCHIVE_RATIO, MAX_BODY_BYTES
 
 MAX_ROW_BYTES = MAX_BODY_BYTES
 _BLOCK_CHARACTERS = 8 * 2**20
@@ -21,10 +21,19 @@ def is_gzipped(path: Path) -> bool:
         return file.read(2) == b"\x1f\x8b"
 
 
+class _Inflater(gzip.GzipFile):
+    """Refuses a gzip bomb as soon as it shows."""
+
+    def read1(self, size: int = -1) -> bytes:
+        if self.myfileobj and self.tell() > MAX_BODY_BYTES + MAX_ARCHIVE_RATIO * self.myfileobj.tell():
+            raise UnreadableError(f"it inflates to over {MAX_ARCHIVE_RATIO} times its size. If it is sound, unpack it.")
+        return super().read1(size)
+
+
 @contextmanager
 def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
     try:
-        with gzip.GzipFile(path) if is_gzipped(path) else path.open("rb") as file:
+        with _Inflater(path) if is_gzipped(path) else path.open("rb") as file:
             yield file
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise UnreadableError("its gzip stream is cut short or damaged. Copy or export the file again.") from error

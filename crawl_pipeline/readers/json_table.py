@@ -47,7 +47,7 @@ class JsonTable:
     def load(self, columns: Sequence[int]) -> None:
         pointers = ["/" + self.headers[index].replace("~", "~0").replace("/", "~1") for index in columns]
         cells = ", ".join(f"cells[{place}] as c{index}" for place, index in enumerate(columns, 1))
-        query = f"select {cells}, damaged from (select json_extract_string(record, $pointers) as cells, damaged from objects)"
+        query = f"select {cells}, damaged from (select *, json_extract_string(record, $pointers) as cells from objects)"
         for lines_before in self._each_block():
             action = "insert into source" if lines_before else "create table source as"
             self._database.execute(f"{action} {query}", pointers=pointers)

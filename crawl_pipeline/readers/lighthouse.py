@@ -7,21 +7,10 @@ from typing import Any
 import pyarrow as pa
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.readers.base import Reading, Rows
+from crawl_pipeline.readers.base import Reading, Rows, arrow_schema
+from crawl_pipeline.schema import RAW_FETCHES
 
-_SCHEMA = pa.schema(
-    {
-        "position": pa.int64(),
-        "url": pa.string(),
-        "outcome": pa.string(),
-        "fetched_at": pa.timestamp("us"),
-        "lcp_ms": pa.float64(),
-        "composite": pa.float64(),
-        "device": pa.string(),
-        "single_run": pa.bool_(),
-        "problem": pa.string(),
-    }
-)
+_SCHEMA = arrow_schema(RAW_FETCHES)
 
 
 def _at(value: Any, *keys: str) -> Any:

@@ -1,6 +1,6 @@
 """Parquet files."""
 
-import shutil
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,8 @@ def inflated(path: Path) -> Iterator[Path]:
         return
     with tempfile.NamedTemporaryFile(prefix="crawl-pipeline-") as copy:
         with open_bytes(path) as file:
-            shutil.copyfileobj(file, copy)
+            while block := file.read1(2**20):
+                copy.write(block)
         copy.flush()
         yield Path(copy.name)
 
@@ -37,7 +38,8 @@ class ParquetTable:
                     f"{FORMAT_VERSION}. Upgrade crawl-pipeline."
                 )
         self._file = self._connection.read_parquet(literal_path(path), hive_partitioning=False, binary_as_string=True)
-        self.headers = self._file.columns
+        # DuckDB numbers the columns whose names differ only in case, as those of response headers do.
+        self.headers = [re.sub(r"^(resp_headers_.*)_\d+$", r"\1", name) for name in self._file.columns]
 
     def load(self, columns: Sequence[int]) -> None:
         cells = ", ".join(f"#{index + 1} as c{index}" for index in columns)

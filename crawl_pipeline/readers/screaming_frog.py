@@ -35,9 +35,11 @@ _COMPARED = {"status", "indexable", "title", "description", "h1", "meta_robots",
 
 
 def _is_page_export(found: Found, headers: Headers) -> bool:
-    # In another language, the setting names the address, as it might for any table.
-    is_frog = headers.has(*_PAGE_SPELLINGS["url"], "Title 1", "H1-1", "Meta Robots 1") or headers.is_mapped(
-        "content_type", "status_text", "meta_robots", "header_robots", "redirect_url"
+    # Where the setting names the address, as it might for any table, something else must point to this crawler.
+    is_frog = (
+        not headers.is_mapped("url", "final_url")
+        or headers.has("Title 1", "H1-1", "Meta Robots 1", "Indexability")
+        or headers.is_mapped("content_type", "status_text", "meta_robots", "header_robots", "redirect_url")
     )
     return is_frog and not found.keys().isdisjoint({"url", "final_url"}) and not found.keys().isdisjoint(_COMPARED)
 
@@ -56,7 +58,6 @@ SCREAMING_FROG_LINKS = Format(
         "src": ("Source", "From", "Fuente", "Origen", "Desde"),
         "dst": ("Destination", "To", "Destino", "Hasta"),
         "text": ("Anchor", "Anchor Text", "Ancrage", "Ancre", "Ancla", "Texto ancla"),
-        "alt_text": ("Alt Text", "Texte Alt", "Texto ALT"),
         "follow": ("Follow", "Suivre", "Seguir"),
         "rel": ("Rel",),
     },

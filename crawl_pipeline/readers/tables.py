@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from crawl_pipeline.database import Database, sql_text
 from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.limits import MAX_LINKS_PER_PAGE
 from crawl_pipeline.readers.base import Rows
 from crawl_pipeline.readers.cells import cells_query, thousands_mark
 from crawl_pipeline.readers.headers import Match
@@ -40,7 +41,9 @@ def table_rows(database: Database, table: Table, match: Match) -> Iterator[Rows]
         tally = _Tally(match)
         for batch in source.to_arrow_reader(match.format.batch_rows):
             connection.register("batch", pa.Table.from_batches([batch]))
-            connection.execute(f"create or replace view cells as select *, {tally.fetches} as first_position {cells}")
+            connection.execute(
+                f"create or replace view cells as select *, {tally.fetches} as first_position from ({cells})"
+            )
             rows = _batch_rows(database, match)
             tally.add(batch, rows)
             yield rows
@@ -52,7 +55,7 @@ def _batch_rows(database: Database, match: Match) -> Rows:
         return database.connection.sql(sql_text(f"readers/{sql}")).to_arrow_table() if sql else None
 
     if match.format.shared_sql:
-        database.table("records", f"readers/{match.format.shared_sql}")
+        database.table("records", f"readers/{match.format.shared_sql}", max_links=MAX_LINKS_PER_PAGE)
     return Rows(fetches=run(match.format.fetches_sql), links=run(match.format.links_sql))
 
 

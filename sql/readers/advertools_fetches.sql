@@ -35,7 +35,7 @@ answers as (
         nullif(content_type, '') as content_type,
         if(status between 300 and 399, nullif(redirect_url, ''), null) as location,
         coalesce(redirect_urls, lacking) is not null or damaged as redirects_known,
-        coalesce(links_url, lacking) is not null as links_known,
+        coalesce(links_url, lacking) is not null and not has_too_many_links as links_known,
         coalesce(header_robots, lacking) as header_robots,
         replace(meta_robots, '@@', chr(10)) as meta_robots,
         regexp_extract(
@@ -62,7 +62,7 @@ failures as (
     where is_error
 )
 
-select * from answers
+select * from answers  -- noqa: AM07
 union all by name
 select * from redirects
 union all by name

@@ -1,12 +1,8 @@
 -- One raw link per entry of `links_url`. Texts and flags count only where they line up with it.
 with lists as (
-    select
-        position,
-        split_urls(links_url, link_count) as hrefs,
-        string_split(links_text, '@@') as texts,
-        string_split(links_nofollow, '@@') as flags
+    select position, hrefs, flags, string_split(links_text, '@@') as texts
     from records
-    where not is_error and links_url != ''
+    where not is_error and not has_too_many_links
 ),
 
 links as (

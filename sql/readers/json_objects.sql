@@ -1,4 +1,4 @@
--- One row per line that is not blank. Of a line that is not JSON, `record` keeps the leading URL, or is NULL.
+-- One row per line that is not blank. Of a line that is not JSON, `record` keeps the leading URLs, or is NULL.
 with numbered as (
     select line, row_number() over () as line_number
     from lines
@@ -25,6 +25,6 @@ select
         when whole is not null then whole
         -- A second record on the same line would be lost.
         when regexp_matches(line, '.\{\s*"(final_)?url"') then null
-        else nullif(regexp_extract(line, '^\{\s*"(final_)?url"\s*:\s*"[^"\\\x00-\x1f]+"'), '') || '}'
+        else nullif(regexp_extract(line, '^\{(,?\s*"(final_)?url"\s*:\s*"[^"\\\x00-\x1f]+")+'), '') || '}'
     end as record
 from mended

@@ -5,7 +5,7 @@ create macro is_blank(cell) as (
 
 -- A URL cell, or NULL for one that is empty or belongs to a comment, a rule, a total or a repeated header.
 create macro as_url(cell) as case
-    when starts_with(cell, 'http') and suffix(cell, ' ') is false then cell
+    when starts_with(cell, 'http') and not ends_with(cell, ' ') then cell
     when is_blank(cell) then null
     when regexp_full_match(cell, '(?i)\s*(# .*|[-=_*]+|(grand |sub)?totals?:?|sum)\s*') then null
     when regexp_full_match(cell, '(?i)\x{feff}?"?((final.?)?url|add?resse?|dirección|src|dst|source)"?') then null
@@ -23,16 +23,18 @@ end;
 -- A number without its unit and the spaces or apostrophes that group its digits.
 create macro bare_number(cell) as regexp_replace(cell, '(?i)[\s\pZ''’]|(ms|%)\s*$', '', 'g');
 
--- A number with a decimal point or comma. `thousands` is the mark that groups digits in this file, or ''.
-create macro as_number(cell, thousands) as case
-    when regexp_full_match(cell, '\d+|\d{4,}\.\d+|\d+\.\d\d?') then try_cast(cell as double)
-    else list_transform([bare_number(cell)], lambda bare: try_cast(case
-        when regexp_full_match(bare, '[1-9]\d{0,2}[.,]\d{3}') then replace(replace(bare, thousands, ''), ',', '.')
-        when regexp_full_match(bare, '\d{1,3}(,\d{3})+(\.\d+)?') and bare not like '0%' then replace(bare, ',', '')
-        when regexp_full_match(bare, '\d{1,3}(\.\d{3})+,\d+') then replace(replace(bare, '.', ''), ',', '.')
-        else replace(bare, ',', '.')
-    end as double))[1]
+-- A bare number as SQL spells it. `thousands` is the mark that groups digits in this file, or ''.
+create macro respelled(bare, thousands) as case
+    when regexp_full_match(bare, '[1-9]\d{0,2}[.,]\d{3}') then replace(replace(bare, thousands, ''), ',', '.')
+    when regexp_full_match(bare, '[1-9]\d{0,2}(,\d{3})+(\.\d+)?') then replace(bare, ',', '')
+    when regexp_full_match(bare, '[1-9]\d{0,2}(\.\d{3})+,\d+') then replace(replace(bare, '.', ''), ',', '.')
+    else replace(bare, ',', '.')
 end;
+
+-- A number with a decimal point or comma. The test spares most cells the other patterns.
+create macro as_number(cell, thousands) as try_cast(
+    if(regexp_full_match(cell, '\d+|\d{4,}\.\d+|\d+\.\d\d?'), cell, respelled(bare_number(cell), thousands)) as double
+);
 
 -- A status code: pandas saves 200 as 200.0.
 create macro as_status(number) as if(number = trunc(number), try_cast(number as smallint), null)::integer;

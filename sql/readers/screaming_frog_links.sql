@@ -2,8 +2,8 @@
 select
     src,
     dst as href,
-    coalesce(nullif(text, ''), alt_text, text) as text,
-    if(regexp_matches(rel, '(?i)\b(nofollow|ugc|sponsored)\b'), true, coalesce(not follow, rel != rel)) as nofollow
+    text,
+    greatest(not follow, regexp_matches(rel, '(?i)\b(nofollow|ugc|sponsored)\b')) as nofollow
 from cells
 where
     src is not null
