@@ -60,6 +60,8 @@ def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
 
 
 def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
+    if field == "dst":  # any text can be a relative link
+        return f"nullif(as_target({cell}::varchar), '')"
     if field in _URLS:
         return f"as_url({cell}::varchar)"
     if field not in _TYPES:

@@ -1,5 +1,6 @@
 """Recognising, by content, every crawl file that is not a web archive."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -30,6 +31,7 @@ FORMATS = (LINK_TABLE, SNAPSHOT_TABLE, SCREAMING_FROG_PAGES, SCREAMING_FROG_LINK
 _MEMORY_LIMIT = "1GB"
 _THREADS = 2
 _HEAD_CHARACTERS = 2**16
+_JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\]{\["])')
 _UNKNOWN = (
     "it is no crawl file that we know. A table needs a column `final_url`, `url` or `Address`, or `src` and `dst`. "
     "Name other headers in the `columns` setting, or move the file out of the folder."
@@ -51,7 +53,7 @@ def open_export(source: Source) -> Reading | None:
             raise UnreadableError("it is empty, as after a crawl that failed. Crawl again, or remove the file.")
         if is_side_text(head):
             return None
-        if head.lstrip().startswith(("{", "[")):
+        if _JSON_START.match(head):
             return _open_json(source, resources)
         header = find_header(head, partial(_recognise, source))
         if header is None:

@@ -3,11 +3,11 @@ create macro is_blank(cell) as (
     cell is null or regexp_full_match(cell, '(?i)[\s\pZ]*(|-|–|—|#?n/?a|<na>|nan|null|none|\\n)[\s\pZ]*')
 );
 
--- A URL cell, or NULL for one that is empty or belongs to a comment, a rule, a total or a repeated header.
+-- A URL cell, or NULL for one that is empty or belongs to a note, a rule, a total or a repeated header.
 create macro as_url(cell) as case
     when starts_with(cell, 'http') and not ends_with(cell, ' ') then cell
     when is_blank(cell) then null
-    when regexp_full_match(cell, '(?i)\s*(# .*|[-=_*]+|(grand |sub)?totals?:?|sum)\s*') then null
+    when regexp_full_match(cell, '(?is)\s*([^\s/.]+\s+\S.*|[-=_*`#]+|(sub)?totals?:?|sum)\s*') then null
     when regexp_full_match(cell, '(?i)\x{feff}?"?((final.?)?url|add?resse?|dirección|src|dst|source)"?') then null
     else trim(cell)
 end;

@@ -13,7 +13,10 @@ PAGES = [
     {"final_url": A, "status": 200, "lcp_ms": 1234.5, "indexable": True, "title": "Café", "canonical_url": A, "x": 1},
     {"final_url": B, "status": None, "lcp_ms": None, "indexable": None, "title": None, "canonical_url": None, "x": 2},
 ]
-LINKS = [{"src": A, "dst": B, "text": "Go", "nofollow": True}, {"src": B, "dst": "/c", "text": None, "nofollow": None}]
+LINKS = [
+    {"src": A, "dst": B, "text": "Go", "nofollow": True},
+    {"src": B, "dst": "source", "text": None, "nofollow": None},
+]
 CONTAINERS = {
     "parquet": as_parquet,
     "csv": lambda records: as_csv([records[0], *(record.values() for record in records)]).encode(),
@@ -42,7 +45,7 @@ def test_an_empty_cell_is_known_and_a_lacking_column_is_not(read, save):
 def test_link_table(read, save):
     found = read(save(LINKS))
     assert found.datasource == "link_table"
-    assert pick(found.links, "src", "href", "text", "nofollow") == [(A, B, "Go", True), (B, "/c", "", None)]
+    assert pick(found.links, "src", "href", "text", "nofollow") == [(A, B, "Go", True), (B, "source", "", None)]
 
 
 def test_redirects(read):

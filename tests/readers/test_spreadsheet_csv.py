@@ -35,13 +35,14 @@ Final URL;STATUS; LCP ms ;Composite;Indexable;Title
         CLEAN.rstrip("\n"),
         CLEAN.replace("\n", ",\n"),
         f"URL,{A}\n\n{CLEAN}",
-        CLEAN + CLEAN.splitlines()[0] + "\nTotal,,3734.5,,,\n# the end\n",
+        CLEAN + CLEAN.splitlines()[0] + "\nTotal,,3734.5,,,\n# the end\nExported on 01/03/2026\n",
+        f"[Draft] Monday\n{CLEAN}",
         CLEAN.replace("true", "YES").replace("false", "no"),
         CLEAN.replace("true", "1").replace("false", "0").replace(",200,", ",200.0,"),
         CLEAN.replace("1234.5", '"1,234.5"').replace("2500", '"2,500"'),
         CLEAN.replace(f"{B},404,2500,90,false,", f" {B} , 404, 2500, 90, False"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_same_rows_as_the_clean_file(read, content):
     clean = read(CLEAN)
