@@ -1,12 +1,16 @@
 import random
 import uuid
 import zlib
+from itertools import pairwise
+from unittest import mock
 
 import networkx as nx
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from crawl_pipeline import database, pagerank, schema
 from crawl_pipeline.database import Database
@@ -188,6 +192,50 @@ def test_rank_valid_fails_on_a_damaged_file(rank, monkeypatch, damage, fault):
 
 
 def test_rank_valid_fails_when_the_solver_stops_early(rank, monkeypatch):
-    monkeypatch.setattr(pagerank, "solve", lambda graph: np.full(graph.nodes, 1 / graph.nodes))
+    monkeypatch.setattr(pagerank, "solve", lambda graph, threads: np.full(graph.nodes, 1 / graph.nodes))
     result, _ = rank([link("a", "b"), link("b", "c")])
     assert "one more iteration" in result.fault
+
+
+def exact_ranks(nodes, edges):
+    links = np.zeros((nodes, nodes))
+    for src, dst in edges:
+        links[dst, src] = src != dst
+    links[:, links.sum(axis=0) == 0] = 1
+    return np.linalg.solve(np.eye(nodes) - 0.85 * links / links.sum(axis=0), np.full(nodes, 0.15 / nodes))
+
+
+def graph_of(nodes, edges):
+    return pagerank.Graph(nodes, np.array([dst << 32 | src for src, dst in edges], np.int64))
+
+
+@st.composite
+def graphs(draw):
+    """Any links at all, over chains and rings, in which rank settles most slowly."""
+    nodes = draw(st.integers(1, 60))
+    node = st.integers(0, nodes - 1)
+    hop = draw(st.sampled_from([-1, 1, 7]))
+    chain = [(src, (src + hop) % nodes) for src in range(draw(st.integers(0, nodes)))]
+    return nodes, chain + draw(st.lists(st.tuples(node, node), max_size=80))
+
+
+@given(graphs(), st.integers(1, 30))
+def test_the_solver_keeps_its_error_bound_however_the_blocks_fall(drawn, links_per_block):
+    with mock.patch.object(pagerank, "LINKS_PER_BLOCK", links_per_block):
+        graph = graph_of(*drawn)
+    ranks = pagerank.solve(graph, threads=2)
+    assert ranks.min() > 0
+    assert np.abs(ranks - exact_ranks(*drawn)).sum() - 1e-13 <= pagerank.error_bound(graph, ranks) <= 1e-6
+
+
+def test_threads_give_the_same_bits_on_many_blocks(monkeypatch):
+    monkeypatch.setattr(pagerank, "LINKS_PER_BLOCK", 1000)
+    graph = graph_of(20_000, random_edges(2, 20_000, 100_000))
+    assert len(graph.blocks) > 4 * pagerank.STAGES
+    assert np.array_equal(pagerank.solve(graph, threads=1), pagerank.solve(graph, threads=4))
+
+
+def test_nodes_found_together_are_dealt_out_over_the_stages(rank):
+    _, rows = rank([link(page, page + 1, position=page) for page in range(400)])
+    stages = [(rows[normid(page)]["prid"] - 1) * pagerank.STAGES // len(rows) for page in range(401)]
+    assert sum(stage == following for stage, following in pairwise(stages)) < 100

@@ -1,4 +1,4 @@
--- One row per node, with its rank.
+-- One row per node, with its rank. `rank_nodes` and `rank_solution` are both in node order.
 with extremes as (
     select min(pagerank) as lowest, max(pagerank) as highest from rank_solution
 )
@@ -12,6 +12,5 @@ select
     inlinks,
     indexed
 from rank_nodes
-inner join rank_solution using (node)
+positional join rank_solution
 cross join extremes
-order by node

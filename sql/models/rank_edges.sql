@@ -1,5 +1,5 @@
--- One row per followed link, as node numbers. The solver drops repeats and self-links.
-select sources.node as source, targets.node as target
+-- One row per followed link: its two node numbers, packed into one. The solver drops repeats and self-links.
+select (targets.node::bigint << 32) | sources.node as edge
 from rank_links
 inner join rank_nodes as sources on rank_links.src_normid = sources.normid
 inner join rank_nodes as targets on rank_links.dst_normid = targets.normid

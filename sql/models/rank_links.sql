@@ -15,7 +15,9 @@ redirect_bodies as (
 select
     links.src_normid,
     coalesce(moves.final_normid, links.dst_normid) as dst_normid,
-    links.nofollow is not true as is_followed
+    links.nofollow is not true as is_followed,
+    -- Where in the crawl the link was found, as one number.
+    (hash(links.chunk_version) >> 33 << 32)::bigint + links.position as place
 from day_links as links
 anti join redirect_bodies
     on links.chunk_version = redirect_bodies.links_version
