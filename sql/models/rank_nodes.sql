@@ -14,11 +14,7 @@ mentions as (
 ),
 
 nodes as (
-    select
-        normid,
-        (normid::uhugeint % $stages::uhugeint)::utinyint as stage,
-        min(place) as place,
-        bool_or(indexed) as indexed
+    select normid, hash(normid) % $stages::ubigint as stage, min(place) as place, bool_or(indexed) as indexed
     from mentions
     group by normid
 )
