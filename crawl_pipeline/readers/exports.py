@@ -106,9 +106,10 @@ def _explained() -> Iterator[None]:
     """DuckDB's own messages quote cells, which may be secrets."""
     try:
         yield
-    except duckdb.OutOfMemoryException:
-        raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None
-    except (duckdb.Error, pa.ArrowException, UnicodeError) as error:
-        if "No space left" in str(error):
-            raise
+    # RuntimeError is for a Parquet footer that is not UTF-8. Arrow passes on a failure in mid-stream as OSError.
+    except (duckdb.Error, pa.ArrowException, UnicodeError, RuntimeError, OSError) as error:
+        if getattr(error, "errno", None) or "No space left" in str(error):
+            raise  # the machine's fault, and not the file's
+        if str(error).startswith("Out of Memory"):
+            raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None
         raise UnreadableError("it is cut short or damaged. Copy or export it again.") from None

@@ -1,10 +1,13 @@
 """A damaged export is read or refused: it never hangs, crashes, or shows a secret."""
 
 import gzip
+import io
 import json
 import random
 import traceback
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from crawl_pipeline.errors import UnreadableError
@@ -68,3 +71,10 @@ def test_one_record_with_a_value_of_the_wrong_type_does_not_fail_the_file(read, 
     for _ in range(20):
         found = read(as_json_lines([record, with_odd_value(record, chance), record]))
         assert len(found.fetches) >= 2 and SECRET not in repr(found)
+
+
+def test_damage_far_into_a_parquet_file(read):
+    file = io.BytesIO()
+    pq.write_table(pa.table({"src": [A] * 600_000, "dst": range(600_000)}), file, row_group_size=50_000)
+    data = file.getvalue()
+    assert "cut short or damaged" in refusal(read, data[:-400_000] + b"\xff" * 300_000 + data[-100_000:])

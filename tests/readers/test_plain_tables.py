@@ -115,10 +115,11 @@ def test_a_bad_cell_is_unknown(read):
         (gzip.compress(b""), "it is empty"),
         (gzip.compress(f"url\n{A}\n".encode())[:-5], "gzip stream is cut short"),
         (as_parquet(PAGES)[:-9], "cut short or damaged"),
+        (as_parquet(PAGES).replace(b"title", b"t\xfftle"), "cut short or damaged"),
         (f'{{"url": "{A}"}}\n[1]\n', "line 2 is not a whole JSON object"),
         ("[" * 100_000, "cut short or damaged"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_refusals(read, content, cause):
     with pytest.raises(UnreadableError, match=cause):
