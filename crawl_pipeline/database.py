@@ -13,7 +13,6 @@ from typing import Any
 
 import duckdb
 
-from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.schema import FORMAT_VERSION, Table
 from crawl_pipeline.storage import Location
 
@@ -73,6 +72,21 @@ class Database:
         columns = ", ".join(f'"{column.name}" {column.type}' for column in table)
         self.connection.execute(f"create or replace table {name} ({columns})")
 
+    def insert(self, name: str, batch: Any, query: str = "from batch") -> None:
+        """Append an Arrow table, or the result of a query on it."""
+        self.connection.register("batch", batch)
+        self.connection.execute(f"insert into {name} by name ({query})")
+        self.connection.unregister("batch")
+
+    @contextmanager
+    def schema(self, name: str) -> Iterator[None]:
+        """Views made meanwhile go into a schema of their own, so that two crawls can be open at once."""
+        self.connection.execute(f"create schema if not exists {name}; use {name}")
+        try:
+            yield
+        finally:
+            self.connection.execute("use main")
+
     def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
         """A view of Parquet files that we wrote, which is empty if there are none."""
         if not files:
@@ -95,14 +109,3 @@ class Database:
             (format parquet, compression zstd, compression_level 1, use_tmp_file false, kv_metadata $metadata)
         """
         return int(self.execute(copy, target=str(path), metadata=metadata, **params).fetchall()[0][0])
-
-
-@contextmanager
-def explained_failures() -> Iterator[None]:
-    """Turn failures of the machine, as against faults in our code, into messages."""
-    try:
-        yield
-    except duckdb.OutOfMemoryException as error:
-        raise PipelineError(f"{str(error).splitlines()[0]} Raise `memory_limit`, or free disk space.") from error
-    except (duckdb.IOException, OSError) as error:
-        raise PipelineError(f"Storage failed: {str(error).splitlines()[0]}") from error

@@ -97,6 +97,8 @@ CHUNK_PAGES = (
     *(c for c in RAW_FETCHES if c.name not in ("url", "base", "location", "refresh", "header_robots", "meta_robots")),
     Column("location", "varchar", "The target of an HTTP redirect, in canonical form"),
     Column("refresh", "varchar", "The target of a meta refresh, in canonical form"),
+    Column("location_normid", "uuid", "The normid of `location`"),
+    Column("refresh_normid", "uuid", "The normid of `refresh`"),
     Column("canonical_is_relative", "boolean", "Whether `html_canonical` depends on the page's own path"),
     *_NOINDEX,
     Column("meta_nofollow", "boolean", "Whether a meta tag says nofollow"),
@@ -139,6 +141,7 @@ FETCHES = (
     *_PAGE_STATE,
     Column("nofollow", "boolean", "Whether the page as a whole is nofollow"),
     Column("redirect_to", "varchar", "The next hop, if this is a redirect"),
+    Column("redirect_normid", "uuid", "The normid of `redirect_to`"),
     Column("is_document", "boolean", "Any answer but a redirect or a part of a page"),
     Column("is_page", "boolean", "A document with a 2xx answer, or whose file gives no status"),
     Column("links_version", "varchar", "The chunk that stores this fetch's links"),
@@ -218,7 +221,8 @@ REDIRECT_DIFF = (
     Column("hops_before", "integer", "The same in the previous crawl"),
     Column("target_status", "integer", "The status at which it now ends, if that was crawled"),
     *_pick(_URL, "url_normid"),
-    Column("target_normid", "uuid", "The normid of its target"),
+    Column("target_normid_now", "uuid", "The normid of `target_now`"),
+    Column("target_normid_before", "uuid", "The normid of `target_before`"),
 )
 
 BROKEN_LINKS = (

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import duckdb
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from crawl_pipeline.column_names import MAPPABLE_COLUMNS
 from crawl_pipeline.errors import PipelineError
 
 SETTINGS_FILE = "crawl-pipeline.toml"
@@ -49,6 +50,12 @@ def _rewrite_rule(rule: tuple[str, str]) -> tuple[str, str]:
     return rule
 
 
+def _column_name(name: str) -> str:
+    if name not in MAPPABLE_COLUMNS:
+        raise ValueError(f"unknown column; the known ones are {', '.join(sorted(MAPPABLE_COLUMNS))}")
+    return name
+
+
 def _memory_size(size: str) -> str:
     if not re.fullmatch(r"[1-9]\d*(\.\d+)? *[MGT]i?B|0\.\d*[1-9]\d* *[GT]i?B", size, re.IGNORECASE):
         raise ValueError('write a size like "500MB" or "4GB"')
@@ -81,7 +88,7 @@ class SiteSettings(_Section):
     score_tolerance: Amount = 0.5
     max_diff_ratio: Annotated[Amount, Field(gt=0)] = 0.5
     segments: dict[str, UrlPattern] = {}
-    columns: dict[str, str] = {}
+    columns: dict[Annotated[str, AfterValidator(_column_name)], str] = {}
     crawl: list[str] = []
     crawl_timeout: Duration = timedelta(hours=6)
     crawl_exit_codes: list[int] = [0]
@@ -129,7 +136,7 @@ def validate(section: type[Section], values: dict[str, Any], origin: str) -> Sec
         return section.model_validate(values)
     except ValidationError as error:
         faults = (
-            f"`{'.'.join(map(str, fault['loc']))}`: "
+            f"`{'.'.join(str(part) for part in fault['loc'] if part != '[key]')}`: "
             + ("unknown setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, "))
             for fault in error.errors()
         )

@@ -48,6 +48,10 @@ class Location:
         return self.url.rpartition("/")[2]
 
     @property
+    def parent(self) -> "Location":
+        return Location(self.url.rpartition("/")[0])
+
+    @property
     def is_local(self) -> bool:
         return not self.url.startswith("s3://")
 
@@ -67,14 +71,19 @@ class Location:
     def info(self) -> FileInfo:
         return _file_info(self.filesystem.info(self.url))
 
-    def folders(self) -> list[str]:
-        """The names of the folders directly inside this one."""
+    def entries(self) -> dict[str, bool]:
+        """The names directly inside this folder, and whether each is a folder."""
         try:
-            paths = self.filesystem.ls(self.url, detail=False)
+            if self.is_local:
+                return {entry.name: entry.is_dir() for entry in os.scandir(self.url)}
+            found = self.filesystem.ls(self.url, detail=True)
         except FileNotFoundError:
-            return []
-        names = (path.rstrip("/").rpartition("/")[2] for path in paths)
-        return sorted(name for name in names if (self / name).is_folder())
+            return {}
+        start = len(self.url.removeprefix("s3://")) + 1
+        return {name: info["type"] == "directory" for info in found if (name := info["name"][start:].rstrip("/"))}
+
+    def folders(self) -> list[str]:
+        return sorted(name for name, is_folder in self.entries().items() if is_folder)
 
     def files(self) -> dict[str, FileInfo]:
         """Every file below this folder, by its path relative to the folder."""

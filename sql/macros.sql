@@ -1,4 +1,4 @@
--- A stable, non-negative 63-bit hash of a canonical URL. It narrows joins and never decides one alone.
+-- A stable, non-negative 63-bit hash of a canonical URL. Joining on it spares reading the text.
 create macro url_key(url) as (md5_number_lower(url) >> 1)::bigint;
 
 -- Text as a browser shows it: white space collapsed and trimmed. The test spares most rows the regex.
@@ -15,3 +15,13 @@ create macro in_scope(url, included, excluded) as (
 create macro moved(value_now, value_before, tolerance) as coalesce(
     round(abs(value_now - value_before) - tolerance, 6) > 0, false
 );
+
+create macro is_absolute(href) as starts_with(href, 'https://') or starts_with(href, 'http://');
+
+create macro base_for(href, base) as if(is_absolute(href), '', base);
+
+-- A URL keeps the spelling that it was found in, unless that may hold a password or is past the length limit.
+create macro as_found(url, resolved) as if(contains(url, '@') or strlen(url) > 2048, resolved, url);
+
+-- Null-safe, but only a field that both sides could know can have changed.
+create macro differs(value_now, value_before, known) as coalesce(known, false) and value_now is distinct from value_before;

@@ -26,3 +26,10 @@ def samples():
     if not folder.is_dir():
         pytest.skip("the outside sample files are not in ../shared/samples")
     return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    from tests.support import Folder
+
+    return Folder(tmp_path / "project")

@@ -7,6 +7,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawl_pipeline.schema import Table
+
 # Like the built-in map, but free to spread the calls over processes.
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
@@ -34,3 +36,8 @@ class Reading:
 
     datasource: str
     rows: Iterator[Rows]
+
+
+def arrow_schema(table: Table) -> pa.Schema:
+    aliases = {"varchar": "string", "bigint": "int64", "integer": "int32", "timestamp": "timestamp[us]"}
+    return pa.schema([(column.name, pa.type_for_alias(aliases.get(column.type, column.type))) for column in table])

@@ -1,0 +1,39 @@
+"""The crawl-pipeline command."""
+
+import os
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from crawl_pipeline.cli import commands
+from crawl_pipeline.cli.options import ProjectOption
+from crawl_pipeline.cli.terminal import complain
+from crawl_pipeline.errors import PipelineError, explained_failures
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+@app.callback()
+def _before_any_command(project: ProjectOption = None) -> None:
+    """Turn web crawls into Parquet tables of pages and links, rank the pages, and see what really changed."""
+    if project:
+        os.environ["CRAWL_PIPELINE_PROJECT"] = str(project)
+
+
+for _module in pkgutil.iter_modules(commands.__path__):
+    _command = import_module(f"{commands.__name__}.{_module.name}").command
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_module.name)
+    else:
+        app.command(_module.name)(_command)
+
+
+def main() -> None:
+    try:
+        with explained_failures():
+            app(prog_name="crawl-pipeline")
+    except PipelineError as error:
+        complain(str(error))
+        sys.exit(error.exit_code)

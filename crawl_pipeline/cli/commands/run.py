@@ -1,0 +1,21 @@
+from typing import Annotated
+
+import typer
+
+from crawl_pipeline.cli.options import ProjectOption
+
+
+def command(
+    site: Annotated[str | None, typer.Option(metavar="SITE", help="Default: every site.")] = None,
+    day: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Default: every day.")] = None,
+    only: Annotated[
+        str | None, typer.Option(metavar="ASSET", help="Redo this asset, build what it lacks, and go no further.")
+    ] = None,
+    rescope: Annotated[bool, typer.Option("--rescope", help="Give published days the scope now in force.")] = False,
+    project: ProjectOption = None,
+) -> None:
+    """Build all that is missing or stale."""
+    from crawl_pipeline.cli.running import run_project
+    from crawl_pipeline.project import Project
+
+    raise typer.Exit(run_project(Project.open(project), site, day, only, rescope))

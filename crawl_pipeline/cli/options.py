@@ -1,0 +1,12 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ProjectOption = Annotated[
+    Path | None, typer.Option("--project", metavar="DIR", help="The project folder. Default: the current one.")
+]
+SiteOption = Annotated[str | None, typer.Option("--site", metavar="SITE", help="May be left out if there is one site.")]
+DayOption = Annotated[str | None, typer.Option("--day", metavar="YYYY-MM-DD", help="Default: the latest.")]

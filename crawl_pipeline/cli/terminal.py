@@ -1,0 +1,72 @@
+"""Results go to stdout; progress, notes and errors to stderr."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import typer
+
+from crawl_pipeline import progress
+from crawl_pipeline.wording import finding_detail, printable
+
+if TYPE_CHECKING:
+    from crawl_pipeline.database import Database
+    from crawl_pipeline.plan import Check
+
+_SEVERITY_COLOURS = {"critical": "red", "warning": "yellow", "info": None}
+
+
+def say(text: str = "") -> None:
+    print(printable(text), flush=True)
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def complain(message: str) -> None:
+    note(f"error: {message}")
+
+
+def say_check(check: "Check") -> None:
+    verdict = typer.style("PASS", fg="green") if check.passed else typer.style("FAIL", fg="red", bold=True)
+    typer.echo(f"{verdict} {check.name}: {printable(check.message)}")
+
+
+def say_findings(db: "Database", most: int) -> None:
+    findings = db.rows("views/top_findings", most=most)
+    for finding in findings:
+        severity = typer.style(f"{finding['severity']:<8}", fg=_SEVERITY_COLOURS[finding["severity"]])
+        detail = finding_detail(finding)
+        line = f"{finding['label']}: {finding['url']}{f' ({detail})' if detail else ''}"
+        typer.echo(f"  {severity} {printable(line)}")
+    if findings and (more := findings[0]["findings"] - len(findings)):
+        say(f"  and {more:,} more")
+
+
+@contextmanager
+def progress_bars() -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress, TaskID
+
+    bars: dict[str, TaskID] = {}
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as display:
+
+        def draw(task: str, done: float, total: float) -> None:
+            if done < total:
+                if task not in bars:
+                    bars[task] = display.add_task(escape(printable(task)))
+                display.update(bars[task], completed=done, total=total)
+            elif task in bars:
+                display.remove_task(bars.pop(task))
+
+        progress.listeners.append(draw)
+        try:
+            yield
+        finally:
+            progress.listeners.remove(draw)

@@ -1,0 +1,54 @@
+"""What the names in a crawl folder mean, and the hashes of its files."""
+
+import hashlib
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date
+
+import xxhash
+
+from crawl_pipeline import progress
+from crawl_pipeline.storage import Location
+
+SCOPE_FILE = "scope.json"
+REMOVED_SUFFIX = ".removed"
+
+_SIDE_FILE = re.compile(
+    r"""
+      (^|/) ( \. | ~\$ | __MACOSX(/|$) | lost\+found(/|$) | @eaDir(/|$) )
+    | (^|/) ( thumbs\.db | desktop\.ini | nohup\.out | readme(\.md|\.txt)? | _success | (md5|sha\d+)sums
+            | scope\.json | datapackage(-digest)?\.json | pages/(extra)?pages\.jsonl ) $
+    | \. ( cdxj?(\.gz)? | idx | log(\.\d+)?(\.gz)? | md5 | sha\d+ | crc | (db)?seospider(config)? ) $
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def is_side_file(name: str) -> bool:
+    """Whether a path names something that crawlers and desktops leave beside their output."""
+    return bool(_SIDE_FILE.search(name))
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or "/." in name
+
+
+def is_day(name: str) -> bool:
+    try:
+        return date.fromisoformat(name).isoformat() == name
+    except ValueError:
+        return False
+
+
+def content_digests(files: list[Location]) -> list[str]:
+    digests = []
+    with ThreadPoolExecutor(8) as threads:
+        for digest in threads.map(_digest, files):
+            digests.append(digest)
+            progress.report("Hashing files", len(digests), len(files))
+    return digests
+
+
+def _digest(location: Location) -> str:
+    with location.local_copy() as path, path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]

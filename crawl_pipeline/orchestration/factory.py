@@ -1,0 +1,23 @@
+"""Assembles a project's Dagster definitions, for the UI, the CLI and the tests alike."""
+
+import dagster as dg
+
+from crawl_pipeline.orchestration.assets import day_assets
+from crawl_pipeline.orchestration.chunks import chunks_asset
+from crawl_pipeline.orchestration.executor import executor_for
+from crawl_pipeline.orchestration.partitions import day_by_site
+from crawl_pipeline.orchestration.resources import ProjectResource
+from crawl_pipeline.project import Project
+
+JOB = "build_day"
+
+
+def build_definitions(project: Project) -> dg.Definitions:
+    partitions = day_by_site(project)
+    executor, io_manager = executor_for(project)
+    return dg.Definitions(
+        assets=[chunks_asset(partitions), *day_assets(partitions)],
+        jobs=[dg.define_asset_job(JOB, description="Every asset of one site and day.")],
+        resources={"project": ProjectResource(folder=str(project.folder)), "io_manager": io_manager},
+        executor=executor,
+    )

@@ -1,0 +1,27 @@
+"""What the assets are given."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import dagster as dg
+
+from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.project import Project
+
+# Run metadata: the asset that is to be built even though it is up to date.
+FORCE_TAG = "crawl-pipeline/force"
+
+
+class ProjectResource(dg.ConfigurableResource[None]):
+    """The settings are read anew by every step, so that an edit needs no restart."""
+
+    folder: str
+
+    @contextmanager
+    def opened(self) -> Iterator[Project]:
+        """A message for the user becomes the step's failure."""
+        try:
+            with explained_failures():
+                yield Project.open(self.folder)
+        except PipelineError as error:
+            raise dg.Failure(str(error), allow_retries=False) from None

@@ -1,0 +1,56 @@
+"""WARC: pairs requests with their answers, and hands them out in batches to be parsed."""
+
+from collections.abc import Iterable, Iterator
+
+from crawl_pipeline.readers.base import Mapper, Rows
+from crawl_pipeline.readers.warc_records import Record
+from crawl_pipeline.readers.warc_rows import Exchange, exchange_rows, target_url
+
+_BATCH_BYTES = 8 * 2**20
+_BATCH_EXCHANGES = 4_000
+_NOT_FETCHES = ("dns:", "metadata:", "urn:", "whois:")
+
+Member = tuple[str | None, Iterable[Record]]
+
+
+def read_warcs(members: Iterable[Member], mapper: Mapper) -> Iterator[Rows]:
+    """The rows of one WARC, or of the named WARCs in an archive."""
+    return mapper(exchange_rows, _batches(members))
+
+
+def _batches(members: Iterable[Member]) -> Iterator[list[Exchange]]:
+    batch: list[Exchange] = []
+    position = size = 0
+    for name, records in members:
+        for request, answer in _pairs(records):
+            if request and request.block and not request.block.startswith(b"GET "):
+                continue
+            batch.append(Exchange(position, name, request, answer))
+            position += 1
+            size += sum(len(record.block) for record in (request, answer) if record)
+            if size >= _BATCH_BYTES or len(batch) >= _BATCH_EXCHANGES:
+                yield batch
+                batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _pairs(records: Iterable[Record]) -> Iterator[tuple[Record | None, Record | None]]:
+    """Crawlers write a request and its answer side by side, in either order."""
+    request: Record | None = None
+    answer: Record | None = None
+    waiting_url = ""
+    for record in records:
+        kind, url = record.headers["warc-type"].lower(), target_url(record)
+        if kind not in ("request", "response", "revisit", "resource") or not url or url.startswith(_NOT_FETCHES):
+            continue
+        if (request or answer) and (url != waiting_url or (request if kind == "request" else answer)):
+            yield request, answer
+            request = answer = None
+        waiting_url = url
+        if kind == "request":
+            request = record
+        else:
+            answer = record
+    if request or answer:
+        yield request, answer

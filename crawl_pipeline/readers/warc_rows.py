@@ -1,0 +1,144 @@
+"""From a WARC's requests and answers to raw rows. This is the part of reading that worker processes share."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from crawl_pipeline import urls
+from crawl_pipeline.errors import BadPageError
+from crawl_pipeline.html import Page, parse_page
+from crawl_pipeline.readers.base import Rows, arrow_schema
+from crawl_pipeline.readers.http import TOO_LARGE, Message, decode_body, parse_message
+from crawl_pipeline.readers.warc_records import Record
+from crawl_pipeline.schema import RAW_FETCHES
+
+_FETCH_SCHEMA = arrow_schema(RAW_FETCHES)
+_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_ROBOTS_TXT = re.compile(r"https?://[^/]+/robots\.txt")
+_ROBOTS_TXT_BYTES = 500 * 2**10  # as much as Google reads
+_NOT_MODIFIED = 304
+
+
+class Exchange(NamedTuple):
+    position: int
+    member: str | None
+    request: Record | None
+    answer: Record | None
+
+
+def target_url(record: Record) -> str:
+    return record.headers.get("warc-target-uri", "").removeprefix("<").removesuffix(">")
+
+
+def exchange_rows(exchanges: list[Exchange]) -> Rows:
+    fetches = []
+    positions: list[int] = []
+    links = Page()
+    for exchange in exchanges:
+        fetch, page = _read_exchange(exchange)
+        fetches.append(fetch)
+        positions += [exchange.position] * len(page.hrefs)
+        links.hrefs += page.hrefs
+        links.texts += page.texts
+        links.nofollow += page.nofollow
+    columns = {
+        "position": pa.array(positions, pa.int64()),
+        "href": pa.array(links.hrefs, pa.string()),
+        "text": pa.array(links.texts, pa.string()),
+        "nofollow": pa.array(links.nofollow, pa.bool_()),
+    }
+    return Rows(pa.Table.from_pylist(fetches, _FETCH_SCHEMA), pa.table(columns))
+
+
+def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
+    record = exchange.answer or exchange.request
+    assert record
+    request = parse_message(exchange.request.block if exchange.request else b"")
+    fetch: dict[str, Any] = {
+        "position": exchange.position,
+        "member": exchange.member,
+        "file_offset": record.offset,
+        "url": target_url(record),
+        "fetched_at": _utc(record.headers.get("warc-date", "")),
+        "fetch_dest": request.header("sec-fetch-dest"),
+        "redirects_known": True,
+        "outcome": "failed",
+    }
+    kind = record.headers["warc-type"].lower()
+    if kind == "request" or (kind == "response" and not record.block):
+        return fetch, Page()
+
+    if kind == "resource":
+        response = Message("HTTP/1.1 200", {"content-type": [record.headers.get("content-type", "")]}, record.block)
+    else:
+        response = parse_message(record.block)
+    fetch |= _head_fields(record, response)
+    if _ROBOTS_TXT.fullmatch(fetch["url"]):
+        fetch["user_agent"] = request.header("user-agent") or "*"
+    if fetch["is_revisit"]:
+        return fetch, Page()
+    try:
+        fields, page = _body_fields(record, response, fetch["url"])
+    except BadPageError as error:
+        return fetch | {"problem": str(error)}, Page()
+    return fetch | fields, page
+
+
+def _head_fields(record: Record, response: Message) -> dict[str, Any]:
+    status = response.status
+    # A 304 need not repeat the original's headers, and a revisit may have none: what they leave out is unknown.
+    own_status = None if status == _NOT_MODIFIED else status
+    absent = None if own_status is None else ""
+    is_redirect = own_status is not None and 300 <= own_status < 400
+    return {
+        "outcome": "answer",
+        "status": own_status,
+        "status_known": own_status is not None,
+        "content_type": response.media_type,
+        "location": response.header("location") if is_redirect else None,
+        "header_robots": "\n".join(response.headers.get("x-robots-tag", ())) or absent,
+        "header_canonical": response.canonical or absent,
+        "is_revisit": record.headers["warc-type"].lower() == "revisit" or status == _NOT_MODIFIED,
+        "record_id": record.headers.get("warc-record-id"),
+        "payload_digest": None if status == _NOT_MODIFIED else record.headers.get("warc-payload-digest"),
+        "refers_to": record.headers.get("warc-refers-to"),
+    }
+
+
+def _body_fields(record: Record, response: Message, url: str) -> tuple[dict[str, Any], Page]:
+    if response.status is None:
+        raise BadPageError("the answer has no HTTP status line")
+    fields: dict[str, Any] = {}
+    page, whole = Page(), True
+    if _ROBOTS_TXT.fullmatch(url) and response.status == 200:
+        fields["robots_txt"] = decode_body(response)[0][:_ROBOTS_TXT_BYTES].decode("utf-8-sig", errors="replace")
+    elif response.media_type in _HTML_TYPES or (not response.media_type and response.body[:512].lstrip()[:1] == b"<"):
+        if len(record.block) < record.length:
+            raise BadPageError(TOO_LARGE)
+        body, whole = decode_body(response)
+        whole = whole and "warc-truncated" not in record.headers and "warc-segment-number" not in record.headers
+        page = parse_page(body, response.charset)
+        if not whole and not page.has_body:
+            raise BadPageError("the body was cut short within its head")
+    base = (urls.parse(page.base, url) if page.base else None) or urls.parse(url)
+    return fields | {
+        "base": base.href if base else None,
+        "title": page.title,
+        "description": page.description,
+        "h1": page.h1 if whole else None,
+        "meta_robots": page.robots,
+        "html_canonical": page.canonical,
+        "refresh": page.refresh,
+        "links_known": True,
+        "problem": None if whole else "the body was cut short",
+    }, page
+
+
+def _utc(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,187 @@
+"""One look at a site: which files make up each day, and what has been published for it."""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from urllib.parse import quote
+
+from crawl_pipeline.crawl_folder import REMOVED_SUFFIX, SCOPE_FILE, content_digests, is_day, is_hidden, is_side_file
+from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.project import Project
+from crawl_pipeline.scope import Scope, scope_of
+from crawl_pipeline.storage import FileInfo, Location
+from crawl_pipeline.warehouse import Record, read_record
+
+MANIFEST = "chunks.json"
+SNAPSHOT_FILE = "snapshot.parquet"
+REPORT_FILE = "report.html"
+_HASHES = "hashes.json"
+
+
+@dataclass(frozen=True)
+class InputFile:
+    day: str
+    name: str
+    digest: str | None  # None until it has been hashed
+    info: FileInfo | None = None  # None once it has been deleted
+    kept_version: str | None = None  # the chunk that stands for it, where it is never to be read again
+
+
+@dataclass(frozen=True)
+class DayFiles:
+    files: list[InputFile] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+
+
+class Site:
+    """Lists each folder at most once, so make a new one to see what has changed.
+
+    With `hashing`, new and touched files are hashed when first met. Without it nothing is written, and no
+    crawl file is opened.
+    """
+
+    def __init__(self, project: Project, name: str, hashing: bool = False) -> None:
+        self.project = project
+        self.name = name
+        self.settings = project.settings.site(name)
+        self.crawls = project.crawls / name
+        self.published = project.warehouse.published(name)
+        self.state = project.warehouse.state(name)
+        self._hashing = hashing
+        self._listings: dict[tuple[str, str], dict[str, FileInfo]] = {}
+        self._listed_in_full = False
+        self._day_files: dict[str, DayFiles] = {}
+
+    def list_all(self) -> "Site":
+        """Three listings instead of three a day, for callers that will look at every day."""
+        for root in (self.crawls, self.published, self.state):
+            for path, info in root.files().items():
+                day, _, name = path.partition("/")
+                if name:
+                    self._listings.setdefault((root.url, day), {})[name] = info
+        self._listed_in_full = True
+        return self
+
+    def listing(self, root: Location, day: str) -> dict[str, FileInfo]:
+        if (root.url, day) not in self._listings:
+            self._listings[root.url, day] = {} if self._listed_in_full else (root / day).files()
+        return self._listings[root.url, day]
+
+    def record(self, root: Location, day: str, name: str) -> Record | None:
+        info = self.listing(root, day).get(name)
+        return _cached_record(f"{root.url}/{day}/{name}", info.stamp) if info else None
+
+    def manifest(self, day: str) -> Record | None:
+        return self.record(self.published, day, MANIFEST)
+
+    @cached_property
+    def folders(self) -> list[str]:
+        """Every day of which there is any trace, oldest first."""
+        names = {name for root in (self.crawls, self.published, self.state) for name in root.folders()}
+        return sorted(filter(is_day, names))
+
+    def days(self) -> list[str]:
+        """The days with a crawl, oldest first. A published day stays one when its files are deleted."""
+        return [day for day in self.folders if self.has_crawl(day)]
+
+    def has_crawl(self, day: str) -> bool:
+        return MANIFEST in self.listing(self.published, day) or not all(map(is_hidden, self.listing(self.crawls, day)))
+
+    def days_before(self, day: str) -> Iterator[str]:
+        """Latest first."""
+        return reversed(self.folders[: bisect_left(self.folders, day)])
+
+    def has_snapshot(self, day: str) -> bool:
+        return SNAPSHOT_FILE in self.listing(self.published, day)
+
+    def previous_crawl(self, day: str) -> str | None:
+        return next(filter(self.has_snapshot, self.days_before(day)), None)
+
+    def choose_day(self, day: str | None) -> str:
+        """The given day, which must have been published, or else the latest that has."""
+        published = (each for each in reversed(self.folders) if MANIFEST in self.listing(self.published, each))
+        if chosen := next((each for each in published if day in (None, each)), None):
+            return chosen
+        if day is not None and not is_day(day):
+            raise PipelineError(f"{day!r} is not a date. Write it like 2027-01-31.")
+        raise PipelineError(
+            f"Nothing is published for {self.name}{f' on {day}' if day else ''}. "
+            "`crawl-pipeline status` shows what there is, and `crawl-pipeline run` builds it."
+        )
+
+    def report_url(self, day: str) -> str:
+        """Under `report_url`, where the warehouse is served on the web, or else the file's own address."""
+        if served := self.project.settings.alerts.report_url:
+            return f"{served.rstrip('/')}/sites/{quote(self.name)}/{day}/{REPORT_FILE}"
+        report = self.published / day / REPORT_FILE
+        return Path(report.url).as_uri() if report.is_local else report.url
+
+    def scope(self, day: str) -> Scope:
+        """The scope that the day was first published with, or else the one that it would get now."""
+        pinned = self.record(self.state, day, SCOPE_FILE) or self.manifest(day)
+        return dict(pinned["scope"]) if pinned else self._present_scope(day)
+
+    def rescope(self, day: str) -> None:
+        """Give a published day the scope that it would get now, as far as its remaining files allow."""
+        if not self.manifest(day):
+            return
+        old, scope = self.scope(day), self._present_scope(day)
+        if any(file.kept_version for file in self.day_files(day).files):
+            scope |= {key: value for key, value in old.items() if key == "rewrite" or key not in scope}
+        if scope != old:
+            self.project.warehouse.write_json(self.state / day / SCOPE_FILE, {"scope": scope})
+
+    def day_files(self, day: str) -> DayFiles:
+        """The day's own files, before any are carried forward."""
+        if day not in self._day_files:
+            self._day_files[day] = self._find_day_files(day)
+        return self._day_files[day]
+
+    def _present_scope(self, day: str) -> Scope:
+        return scope_of(self.settings, self.crawls / day if SCOPE_FILE in self.listing(self.crawls, day) else None)
+
+    def _find_day_files(self, day: str) -> DayFiles:
+        listing = self.listing(self.crawls, day)
+        ignored = [name for name in listing if is_side_file(name)]
+        present = {name: info for name, info in listing.items() if not is_side_file(name)}
+        markers = [name for name, info in present.items() if name.endswith(REMOVED_SUFFIX) and not info.size]
+        removed = {marker.removesuffix(REMOVED_SUFFIX) for marker in markers}
+        for name in (*markers, *removed):
+            present.pop(name, None)
+        digests = self._digests(day, present)
+
+        if manifest := self.manifest(day):
+            known = {file["name"]: file for file in manifest["files"] if file["name"] not in removed}
+            if all(name in known and known[name]["digest"] == digest for name, digest in digests.items()):
+                removed |= set(manifest["removed"])
+                if len(present) < len(known):  # files are only missing: the day keeps its chunks
+                    kept = [InputFile(day, name, file["digest"], None, file["version"]) for name, file in known.items()]
+                    return DayFiles(kept, sorted(removed), ignored)
+        elif not listing and (hashes := self.record(self.state, day, _HASHES)):
+            # A failed day, since deleted. Later days may be carrying what was readable of it.
+            return DayFiles([InputFile(day, name, digest) for name, (_, digest) in hashes["files"].items()])
+        return DayFiles(
+            [InputFile(day, name, digests[name], info) for name, info in present.items()], sorted(removed), ignored
+        )
+
+    def _digests(self, day: str, present: dict[str, FileInfo]) -> dict[str, str | None]:
+        record = self.record(self.state, day, _HASHES)
+        known = record["files"] if record else {}
+        digests = {
+            name: known[name][1] if name in known and known[name][0] == info.stamp else None
+            for name, info in present.items()
+        }
+        touched = [name for name, digest in digests.items() if digest is None]
+        if touched and self._hashing:
+            digests.update(zip(touched, content_digests([self.crawls / day / name for name in touched]), strict=True))
+            hashes = {name: [present[name].stamp, digest] for name, digest in digests.items()}
+            self.project.warehouse.write_json(self.state / day / _HASHES, {"files": hashes})
+        return digests
+
+
+@lru_cache(maxsize=250_000)
+def _cached_record(url: str, _stamp: str) -> Record | None:
+    return read_record(Location(url))

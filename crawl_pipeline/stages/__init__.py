@@ -1,0 +1,1 @@
+"""Each stage builds its files aside and checks them. pipeline.py publishes them."""

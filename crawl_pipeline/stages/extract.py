@@ -1,0 +1,146 @@
+"""Turns input files into chunks, on every core."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from crawl_pipeline import progress
+from crawl_pipeline.database import Database
+from crawl_pipeline.errors import InputsChangedError, UnreadableError
+from crawl_pipeline.plan import EXTRACTOR_VERSION
+from crawl_pipeline.readers import open_source
+from crawl_pipeline.readers.base import Mapper, Source
+from crawl_pipeline.stages.widen import Widener
+from crawl_pipeline.storage import FileInfo, Location
+from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record
+from crawl_pipeline.workers import Workers, usable_cores
+
+# Small files share their SQL work, a group to a process. A large one shares its parsing among the processes.
+GROUP_BYTES = 16 * 2**20
+_GROUP_FILES = 250
+_GROUP_MEMORY = "1GB"
+_NO_FETCHES = {"fetches": 0, "answers": 0, "revisits": 0, "bad_pages": 0}
+
+
+@dataclass(frozen=True)
+class Shaping:
+    """The settings that shape a chunk."""
+
+    rewrite: Sequence[tuple[str, str]]
+    columns: dict[str, str]
+
+    def version(self, digest: str) -> str:
+        return fingerprint([digest, EXTRACTOR_VERSION, self.rewrite, self.columns])
+
+
+@dataclass(frozen=True)
+class Task:
+    file: Location
+    info: FileInfo
+    version: str
+
+
+def chunk_facts(warehouse: Warehouse, versions: Sequence[str]) -> dict[str, Record]:
+    """For each version that has been read: its chunk's counts, or that it is `ignored` or `unreadable`."""
+
+    def facts(version: str) -> Record | None:
+        record = read_record(warehouse.chunk(version) / "pages.parquet") or read_record(warehouse.verdict(version))
+        return record["facts"] if record else None
+
+    with ThreadPoolExecutor(1 if warehouse.root.is_local else 16) as threads:
+        return {version: found for version, found in zip(versions, threads.map(facts, versions), strict=True) if found}
+
+
+def group_tasks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
+    group: list[Task] = []
+    size = 0
+    for task in tasks:
+        if group and (size + task.info.size > GROUP_BYTES or len(group) == _GROUP_FILES):
+            yield group
+            group, size = [], 0
+        group.append(task)
+        size += task.info.size
+    if group:
+        yield group
+
+
+def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memory_limit: str) -> None:
+    """Publish a chunk, or a verdict, for each task."""
+    groups = list(group_tasks(tasks))
+    apart = [group for group in groups if group[0].info.size <= GROUP_BYTES]
+    if len(apart) < 2 * usable_cores():
+        apart = []
+    here = [group for group in groups if not apart or group[0].info.size > GROUP_BYTES]
+    extract_group = partial(_extract_group, shaping=shaping, warehouse=warehouse)
+    done, total = 0, sum(task.info.size for task in tasks)
+    with Workers() as workers:
+        for size in workers.map(partial(extract_group, memory_limit=_GROUP_MEMORY, threads=1), apart, worthwhile=2):
+            done += size
+            progress.report("Reading files", done, total)
+        for group in here:
+            done += extract_group(group, memory_limit=memory_limit, mapper=workers.map)
+            progress.report("Reading files", done, total)
+
+
+def _extract_group(
+    tasks: list[Task],
+    shaping: Shaping,
+    warehouse: Warehouse,
+    memory_limit: str,
+    threads: int | None = None,
+    mapper: Mapper = map,
+) -> int:
+    with Database(memory_limit, threads) as db, warehouse.staging() as staging:
+        widener = Widener(db)
+        readable: dict[int, Record] = {}
+        for chunk, task in enumerate(tasks):
+            with task.file.local_copy() as path:
+                facts = _read(widener, chunk, task, Source(path, shaping.columns, mapper))
+            # The version stands for the bytes that were hashed, and must never name any others.
+            if task.file.info().stamp != task.info.stamp:
+                raise InputsChangedError(f"{task.file} changed while it was being read. Run again once it is complete.")
+            if "datasource" in facts:
+                readable[chunk] = facts
+            else:
+                warehouse.write_json(warehouse.verdict(task.version), {"facts": facts})
+
+        counts = widener.resolve(shaping.rewrite, mapper, several_files=len(tasks) > 1) if readable else {}
+        links, pages, no_links = (staging / f"{name}.parquet" for name in ("links", "pages", "no-links"))
+        for chunk, facts in readable.items():
+            version = tasks[chunk].version
+            if facts["links"]:
+                widener.write_links(chunk, version, links)
+            else:
+                if not no_links.exists():
+                    widener.write_links(chunk, version, no_links)
+                shutil.copyfile(no_links, links)
+            widener.write_pages(chunk, version, pages, facts | counts.get(chunk, _NO_FETCHES))
+            _publish(warehouse.chunk(version), links, pages)
+    return sum(task.info.size for task in tasks)
+
+
+def _read(widener: Widener, chunk: int, task: Task, source: Source) -> Record:
+    fetches = links = 0
+    try:
+        reading = open_source(source)
+        for rows in reading.rows if reading else ():
+            widener.add(chunk, rows)
+            fetches += len(rows.fetches or ())
+            links += len(rows.links or ())
+            if reading and reading.datasource == "warc" and rows.fetches:
+                progress.report(task.file.name, rows.fetches["file_offset"][-1].as_py(), task.info.size)
+    except UnreadableError as error:
+        return {"unreadable": str(error)}
+    finally:
+        progress.report(task.file.name, task.info.size, task.info.size)
+    if not reading or (reading.datasource == "warc" and not fetches):
+        return {"ignored": True}
+    return {"datasource": reading.datasource, "links": links}
+
+
+def _publish(folder: Location, *files: Path) -> None:
+    for file in files:
+        (folder / file.name).replace_with(file)

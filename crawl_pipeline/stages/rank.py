@@ -1,0 +1,17 @@
+"""The pagerank asset."""
+
+from crawl_pipeline.errors import CheckFailedError
+from crawl_pipeline.merged import Merged
+from crawl_pipeline.plan import Check
+from crawl_pipeline.stages.base import Build
+from crawl_pipeline.stages.rank_graph import write_pagerank
+
+
+def build_pagerank(build: Build) -> None:
+    # The footer is written before the check runs, but the file is published only if it passes.
+    passed = Check("rank_valid", True, "Ids are unique, ranks sum to 1, and one more iteration stays in bounds.")
+    with build.database() as db:
+        Merged.open(build.warehouse, build.inputs["merged"]).create_views(db)
+        result = write_pagerank(db, build.staging / "pagerank.parquet", build.record(passed))
+    if result.fault:
+        raise CheckFailedError("rank_valid", result.fault)

@@ -1,0 +1,48 @@
+"""The snapshot asset: one row per final URL."""
+
+from pathlib import Path
+
+from crawl_pipeline.database import Database
+from crawl_pipeline.errors import CheckFailedError
+from crawl_pipeline.merged import Merged
+from crawl_pipeline.plan import Check
+from crawl_pipeline.schema import SNAPSHOT
+from crawl_pipeline.scope import Scope, patterns
+from crawl_pipeline.site import SNAPSHOT_FILE
+from crawl_pipeline.stages.base import Build
+from crawl_pipeline.warehouse import Record
+
+SELF_DIFF_PASSED = Check("self_diff_empty", True, "Diffed against itself, the snapshot gives no row.")
+
+
+def build_snapshot(build: Build) -> None:
+    merged, path = Merged.open(build.warehouse, build.inputs["merged"]), build.staging / SNAPSHOT_FILE
+    scope = build.inputs["scope"]
+    with build.database() as db:
+        # The footer is written before the check runs, but the file is published only if it passes.
+        write_snapshot(db, merged, scope, path, build.record(SELF_DIFF_PASSED, scope=scope))
+        check = self_diff(db, path)
+    if not check.passed:
+        raise CheckFailedError(check.name, check.message)
+
+
+def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path, footer: Record) -> int:
+    db.parquet_view("day_fetches", [merged.warehouse.merged(merged.version) / "fetches.parquet"], SNAPSHOT)
+    included, excluded = patterns(scope)
+    only_measured = not merged.facts["fetches"]
+    return db.write(
+        "models/snapshot", SNAPSHOT, path, footer, included=included, excluded=excluded, only_measured=only_measured
+    )
+
+
+def self_diff(db: Database, path: Path) -> Check:
+    """Run the diff's own SQL on the snapshot and itself, with no tolerance."""
+    db.parquet_view("snapshot", [path], SNAPSHOT)
+    with db.schema("previous"):
+        db.parquet_view("snapshot", [path], SNAPSHOT)
+    db.table("page_changes", "models/diff/page_changes", lcp_tolerance=0.0, score_tolerance=0.0)
+    if offenders := db.rows("checks/self_diff_empty"):
+        examples = ", ".join(str(row["url"]) for row in offenders)
+        message = f"Diffed against itself, the snapshot gives {db.count('page_changes'):,} rows, such as {examples}."
+        return Check("self_diff_empty", False, message)
+    return SELF_DIFF_PASSED

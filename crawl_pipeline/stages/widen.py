@@ -1,0 +1,89 @@
+"""From readers' raw rows to a chunk's wide tables. Each distinct piece of URL text is parsed once."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from crawl_pipeline import robots, urls
+from crawl_pipeline.database import Database, sql_text
+from crawl_pipeline.readers.base import Mapper, Rows
+from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES, RAW_FETCHES, RAW_LINKS, Column
+from crawl_pipeline.warehouse import Record
+
+_CHUNK = Column("chunk", "integer", "Which file of the group it came from")
+_INSERT_BYTES = 16 * 2**20
+_URLS_PER_BATCH = 25_000
+_FORM_TYPES = {"can_rank": pa.bool_()}
+
+
+class Widener:
+    """Takes the rows of a group of files, numbered from 0, and then writes each file's tables."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._fetches: list[pa.Table] = []
+        self._links: list[pa.Table] = []
+        self._waiting_bytes = 0
+        db.empty_table("raw_fetches", (_CHUNK, *RAW_FETCHES))
+        db.empty_table("raw_links", (_CHUNK, *RAW_LINKS, Column("fragment", "varchar", "The href's fragment")))
+
+    def add(self, chunk: int, rows: Rows) -> None:
+        for waiting, table in ((self._fetches, rows.fetches), (self._links, rows.links)):
+            if table:
+                waiting.append(table.append_column("chunk", pa.repeat(pa.scalar(chunk, pa.int32()), len(table))))
+                self._waiting_bytes += table.nbytes
+        if self._waiting_bytes >= _INSERT_BYTES:
+            self._insert()
+
+    def resolve(self, rewrite: urls.Rewrite, mapper: Mapper, several_files: bool) -> dict[int, Record]:
+        """Parse the URLs and robots rules of all that was added. Returns the counts of each file with fetches."""
+        db = self._db
+        self._insert()
+        texts = [row["rules"] for row in db.rows("models/chunk/robots_texts")]
+        db.connection.execute("create table robots_rules (rules varchar, noindex boolean, nofollow boolean)")
+        if texts:
+            rules = [{"rules": text, **robots.directives(text)._asdict()} for text in texts]
+            db.insert("robots_rules", pa.Table.from_pylist(rules))
+        db.table("link_sources", "models/chunk/link_sources")
+        db.view("link_targets", "models/chunk/link_targets")
+        db.connection.execute(sql_text("models/chunk/urls"))
+        for forms in mapper(partial(_url_forms, rewrite=rewrite), self._wanted_urls()):
+            db.insert("urls", forms, "select *, url_key(canonical) as key from batch")
+        # Several files would each repeat the joins.
+        (db.table if several_files else db.view)("wide_fetches", "models/chunk/wide_fetches")
+        return {row.pop("chunk"): row for row in db.rows("models/chunk/facts")}
+
+    def write_links(self, chunk: int, version: str, path: Path) -> int:
+        return self._db.write("models/chunk/links", CHUNK_LINKS, path, {}, chunk=chunk, version=version)
+
+    def write_pages(self, chunk: int, version: str, path: Path, facts: Record) -> None:
+        self._db.write("models/chunk/pages", CHUNK_PAGES, path, {"facts": facts}, chunk=chunk, version=version)
+
+    def _insert(self) -> None:
+        if self._fetches:
+            self._db.insert("raw_fetches", pa.concat_tables(self._fetches, promote_options="permissive"))
+        if self._links:
+            links = pa.concat_tables(self._links, promote_options="permissive")
+            for column in RAW_LINKS:
+                if column.name not in links.column_names:
+                    links = links.append_column(column.name, pa.nulls(len(links), pa.string()))
+            self._db.insert("raw_links", links, sql_text("models/chunk/new_links"))
+        self._fetches.clear()
+        self._links.clear()
+        self._waiting_bytes = 0
+
+    def _wanted_urls(self) -> Iterator[pa.RecordBatch]:
+        # A cursor of its own, since the results are inserted while this is still being read.
+        with self._db.connection.cursor() as cursor:
+            yield from cursor.sql(sql_text("models/chunk/wanted_urls")).to_arrow_reader(_URLS_PER_BATCH)
+
+
+def _url_forms(wanted: pa.RecordBatch, rewrite: urls.Rewrite) -> pa.Table:
+    pairs = zip(wanted["href"].to_pylist(), wanted["base"].to_pylist(), strict=True)
+    columns = zip(*(urls.forms(href, base, rewrite) for href, base in pairs), strict=True)
+    table = pa.Table.from_batches([wanted])
+    for name, values in zip(urls.UrlForms._fields, columns, strict=True):
+        table = table.append_column(name, pa.array(values, _FORM_TYPES.get(name, pa.string())))
+    return table

@@ -1,0 +1,98 @@
+"""The forms of a URL. Every input goes through here, and each form is idempotent."""
+
+import re
+import string
+from collections.abc import Sequence
+from hashlib import sha1
+from typing import NamedTuple
+from uuid import NAMESPACE_URL
+
+import can_ada
+
+from crawl_pipeline.limits import MAX_URL_LENGTH
+
+Rewrite = Sequence[tuple[str, str]]
+
+_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
+# Characters that mean the same, escaped or not. Delimiters such as / ? # & = + and % do not.
+_PLAIN = frozenset(string.ascii_letters + string.digits + "-._~!'()*,:@")
+_WWW = re.compile(r"(www\.)+(?=[^.]+\.[^.])")
+_TRACKING = re.compile(
+    r"(utm_\w*|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|srsltid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|_ga|_gl)(=|$)",
+    re.IGNORECASE,
+)
+_INDEX_PAGES = ("", "index.html", "index.htm")
+_NAMESPACE = NAMESPACE_URL.bytes
+_UUID_VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
+
+
+class UrlForms(NamedTuple):
+    resolved: str
+    can_rank: bool
+    origin: str | None  # None where the text does not parse
+    canonical: str
+    normalized: str
+    normid: str
+
+
+def parse(text: str, base: str = "") -> can_ada.URL | None:
+    """The WHATWG parse of `text`, without credentials."""
+    if len(text) > MAX_URL_LENGTH:
+        return None
+    try:
+        url = can_ada.parse(base) + text if base else can_ada.parse(text)
+    except ValueError:
+        return None
+    if url.has_credentials():
+        url.username = url.password = ""
+    return url
+
+
+def forms(text: str, base: str = "", rewrite: Rewrite = ()) -> UrlForms:
+    url = parse(text, base) or (parse(text) if base else None)
+    resolved = url.href if url else text[:MAX_URL_LENGTH]
+    canonical = resolved.partition("#")[0] if url else resolved
+    if rewrite and (rewritten := _apply(rewrite, canonical)) != canonical:
+        url = parse(rewritten)
+        canonical = url.href.partition("#")[0] if url else rewritten
+    can_rank = url is not None and canonical.startswith(("http://", "https://"))
+    normalized = _normalize(canonical) if can_rank else canonical
+    return UrlForms(resolved, can_rank, url.origin if url else None, canonical, normalized, _uuid5(normalized))
+
+
+def _apply(rewrite: Rewrite, url: str) -> str:
+    for pattern, replacement in rewrite:
+        url = re.sub(pattern, replacement, url)
+    return url
+
+
+def _normalize(canonical: str) -> str:
+    _, _, host, rest = canonical.split("/", 3)
+    if www := _WWW.match(host):
+        host = host[www.end() :]
+    if host.endswith((":80", ":443")):
+        host = host.rpartition(":")[0]
+    if "%" in rest:
+        rest = _ESCAPE.sub(_respell_escape, rest)
+    path, _, query = rest.partition("?")
+    segments = path.split("/")
+    while segments and segments[-1] in _INDEX_PAGES:
+        segments.pop()
+    page = f"https://{host}/{'/'.join(segments)}"
+    if not query:
+        return page
+    pairs = sorted(pair for pair in query.replace("%20", "+").split("&") if pair and not _TRACKING.match(pair))
+    return f"{page}?{'&'.join(pairs)}" if pairs else page
+
+
+def _respell_escape(match: re.Match[str]) -> str:
+    if not match[1]:
+        return "%25"
+    character = chr(int(match[1], 16))
+    return character if character in _PLAIN else match[0].upper()
+
+
+def _uuid5(text: str) -> str:
+    # The same digits as uuid.uuid5(NAMESPACE_URL, text).hex, in a quarter of the time.
+    digits = sha1(_NAMESPACE + text.encode(), usedforsecurity=False).hexdigest()
+    return f"{digits[:12]}5{digits[13:16]}{_UUID_VARIANT[digits[16]]}{digits[17:32]}"

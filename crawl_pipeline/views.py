@@ -1,0 +1,59 @@
+"""The views of one site and day, as `query`, the report and the alerts see them."""
+
+from collections.abc import Mapping
+
+from crawl_pipeline.database import Database, sql_text
+from crawl_pipeline.merged import Merged
+from crawl_pipeline.plan import Plan, State
+from crawl_pipeline.schema import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
+
+_DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}
+
+
+def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
+    """Returns, for each view that cannot be offered, the reason why. No view stands empty for one that is missing."""
+    site = plan.site
+    folder = site.published / day
+    manifest = site.manifest(day)
+    assert manifest, "the day must have been published"
+    Merged.open(site.project.warehouse, manifest["merged"]).create_views(db)
+    absent: dict[str, str] = {}
+
+    def is_offered(asset: str, *views: str) -> bool:
+        status = plan.status(day, asset)
+        if status.state is State.FAILED:
+            absent.update(dict.fromkeys(views, status.checks[-1].message))
+        elif not plan.published(day, asset):
+            absent.update(dict.fromkeys(views, f"`{asset}` has not been built. Use `crawl-pipeline run`."))
+        return views[0] not in absent
+
+    is_ranked = is_offered("pagerank", "pagerank", "links")
+    db.parquet_view("ranks", [folder / "pagerank.parquet"] if is_ranked else [], PAGERANK)
+    for view in ("fetches", "pages", "redirects", *(("pagerank", "links") if is_ranked else ())):
+        db.view(view, f"views/{view}")
+    if is_offered("snapshot", "snapshot"):
+        db.parquet_view("snapshot", [folder / "snapshot.parquet"], SNAPSHOT)
+    if is_offered("diff", *_DIFF_TABLES, "findings", "segments"):
+        for name, table in _DIFF_TABLES.items():
+            db.parquet_view(name, [folder / f"{name}.parquet"], table)
+        previous_day = (plan.published(day, "diff") or {})["inputs"]["previous_day"]
+        was_ranked = previous_day and plan.published(previous_day, "pagerank")
+        files = [site.published / previous_day / "pagerank.parquet"] if was_ranked else []
+        db.parquet_view("previous_ranks", files, PAGERANK)
+        create_finding_views(db, site.settings.segments)
+    return absent
+
+
+def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
+    """`findings` and `segments`, over the snapshot, the diff's three tables, `ranks` and `previous_ranks`."""
+    db.execute(sql_text("views/finding_macros"))
+    # A pattern must be a constant to be compiled only once, so each is bound to a variable of its own.
+    cases = ""
+    for number, (name, pattern) in enumerate(segments.items()):
+        db.execute(f"set variable segment_{number} = $segment", segment={"name": name, "pattern": pattern})
+        segment = f"getvariable('segment_{number}')"
+        cases += f" when regexp_matches(url, {segment}['pattern']) then {segment}['name']"
+    body = f"case{cases} else 'other' end" if segments else "first_folder(url)"
+    db.execute(f"create macro segment_of(url) as {body}")
+    for view in ("finding_kinds", "page_findings", "redirect_findings", "findings", "segments"):
+        db.view(view, f"views/{view}")

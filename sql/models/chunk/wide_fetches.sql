@@ -1,0 +1,37 @@
+-- One row per raw fetch, with its URLs in every form and its robots rules read.
+select
+    raw_fetches.* exclude (url, location, refresh, header_canonical, html_canonical) replace (
+        tidy(title) as title,
+        tidy(description) as description,
+        tidy(h1) as h1,
+        if(isfinite(lcp_ms), lcp_ms, null) as lcp_ms,
+        if(isfinite(composite), composite, null) as composite
+    ),
+    as_found(url, own.resolved) as url,
+    own.can_rank as url_can_rank,
+    own.origin as url_origin,
+    own.canonical as url_canonical,
+    own.normalized as url_normalized,
+    own.normid as url_normid,
+    own.key as url_key,
+    if(location = '', null, to_location.canonical) as location,
+    if(refresh = '', null, to_refresh.canonical) as refresh,
+    to_location.normid as location_normid,
+    to_refresh.normid as refresh_normid,
+    if(header_canonical = '', '', to_header.canonical) as header_canonical,
+    if(html_canonical = '', '', to_html.canonical) as html_canonical,
+    html_canonical != '' and not is_absolute(html_canonical) and html_canonical[1] != '/' as canonical_is_relative,
+    meta_rules.noindex as meta_noindex,
+    meta_rules.nofollow as meta_nofollow,
+    header_rules.noindex as header_noindex,
+    header_rules.nofollow as header_nofollow
+from raw_fetches
+inner join urls as own on own.base = '' and url = own.href
+left join urls as to_location on base_for(location, url) = to_location.base and location = to_location.href
+left join urls as to_header on base_for(header_canonical, url) = to_header.base and header_canonical = to_header.href
+left join urls as to_refresh
+    on base_for(refresh, coalesce(raw_fetches.base, url)) = to_refresh.base and refresh = to_refresh.href
+left join urls as to_html
+    on base_for(html_canonical, coalesce(raw_fetches.base, url)) = to_html.base and html_canonical = to_html.href
+left join robots_rules as meta_rules on meta_robots = meta_rules.rules
+left join robots_rules as header_rules on header_robots = header_rules.rules

@@ -1,0 +1,60 @@
+-- One row per canonical URL that the day met, with what follows from its fetch: redirect, document, indexability.
+with signals as (
+    select
+        *,
+        coalesce(status between 200 and 299, true) as loaded,
+        coalesce(location, if(loaded, nullif(refresh, url_canonical), null)) as redirect_to,
+        if(redirect_to is null, null, if(location is null, refresh_normid, location_normid)) as redirect_normid,
+        coalesce(nullif(header_canonical, ''), nullif(html_canonical, '')) as canonical_url,
+        canonical_url is not null or html_canonical is not null as canonical_known,
+        case
+            when redirect_to is not null then 'redirect'
+            when not loaded then 'status'
+            when meta_noindex or header_noindex then 'noindex'
+            when canonical_url != url_canonical then 'canonicalised'
+        end as obstacle,
+        status is not null and canonical_known and meta_noindex is not null and header_noindex is not null
+            as all_signals_known,
+        coalesce(
+            regexp_matches(
+                content_type,
+                '^(image|font|audio|video)/|^text/(css|vtt)|script|json|font|wasm|manifest|protobuf|/xml|(rss|atom|rdf)\+xml'
+            ),
+            false
+        )
+        or regexp_matches(url_canonical, '^https?://[^/]*/robots\.txt$')
+        or coalesce(content_type like '%octet-stream' and regexp_matches(url_canonical, '\.(woff2?|[ot]tf|eot|ico|map)(\?|$)'), false)
+            as is_part
+    from latest
+),
+
+verdicts as (
+    select
+        *,
+        case
+            when own_indexable_known then own_indexable
+            when obstacle is not null then false
+            when all_signals_known then true
+            else other_indexable
+        end as indexable,
+        outcome = 'answer' and redirect_to is null and coalesce(fetch_dest, 'document') = 'document'
+        and not (loaded and is_part) as is_document
+    from signals
+)
+
+select
+    * replace (
+        nullif(title, '') as title,
+        nullif(description, '') as description,
+        nullif(h1, '') as h1,
+        coalesce(single_run, false) as single_run,
+        coalesce(links_borrowed, false) as links_borrowed
+    ),
+    is_document and (status between 200 and 299 or not status_known) is true as is_page,
+    if(not indexable, coalesce(obstacle, nullif(own_reason, '')), null) as not_indexable_reason,
+    coalesce(own_indexable_known, false) or indexable is not null as indexable_known,
+    verdicts.title is not null as title_known,
+    verdicts.description is not null as description_known,
+    verdicts.h1 is not null as h1_known,
+    meta_nofollow or header_nofollow as nofollow
+from verdicts

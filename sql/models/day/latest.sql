@@ -1,0 +1,68 @@
+-- One row per canonical URL: the fetch that counts.
+-- What it could not know comes from the next fetch with the same status, and measurements are pooled.
+with repeated as materialized (
+    select url_key from chunk_pages group by url_key having count(*) > 1
+),
+
+ranked as materialized (
+    select
+        *,
+        row_number() over by_preference as preference,
+        outcome = 'answer' and coalesce(status = first_value(status) over by_preference, true) as agrees,
+        device is distinct from 'desktop'
+        or not coalesce(bool_or(device = 'mobile') over (partition by url_canonical), false) as on_best_device
+    from seen
+    semi join repeated using (url_key)
+    window by_preference as (
+        partition by url_canonical
+        order by
+            list_position(['answer', 'failed', 'blocked', 'measurement'], outcome) asc,
+            coalesce(fetch_dest, 'document') = 'document' desc,
+            location is distinct from url_canonical desc,
+            status_known desc,
+            fetched_at desc nulls last,
+            chunk_order desc,
+            -- The order of a table's undated rows means nothing, so their values decide.
+            if(fetched_at is null, 0, position) desc,
+            [location, refresh, status::varchar, own_indexable::varchar, html_canonical, title, description, h1] asc,
+            [meta_noindex::varchar, header_noindex::varchar, own_reason, content_type, url] asc,
+            position desc
+    )
+),
+
+pooled as (
+    select
+        url_canonical,
+        arg_min(title, preference) filter (agrees) as title,
+        arg_min(description, preference) filter (agrees) as description,
+        arg_min(h1, preference) filter (agrees) as h1,
+        arg_min(html_canonical, preference) filter (agrees) as html_canonical,
+        arg_min(meta_noindex, preference) filter (agrees) as meta_noindex,
+        arg_min(header_noindex, preference) filter (agrees) as header_noindex,
+        arg_min(own_indexable, preference) filter (agrees) as other_indexable,
+        arg_min(links_version, preference) filter (agrees) as links_version,
+        arg_min(links_position, preference) filter (agrees) as links_position,
+        arg_min(links_borrowed, preference) filter (agrees and links_version is not null) as links_borrowed,
+        median(lcp_ms) filter (on_best_device) as lcp_ms,
+        median(composite) filter (on_best_device) as composite,
+        max(lcp_ms) filter (on_best_device) - min(lcp_ms) filter (on_best_device) as lcp_spread,
+        max(composite) filter (on_best_device) - min(composite) filter (on_best_device) as score_spread,
+        max(device) as device,
+        list(single_run) filter (on_best_device and coalesce(lcp_ms, composite) is not null) = [true] as single_run
+    from ranked
+    group by url_canonical
+)
+
+select * from seen anti join repeated using (url_key)
+
+union all by name
+
+select
+    ranked.* exclude (
+        url_canonical, title, description, h1, html_canonical, meta_noindex, header_noindex, links_version,
+        links_position, links_borrowed, lcp_ms, composite, device, single_run, preference, agrees, on_best_device
+    ),
+    pooled.*
+from ranked
+inner join pooled using (url_canonical)
+where preference = 1

@@ -1,0 +1,42 @@
+-- One row per URL whose redirect came, went or changed.
+with compared as (
+    select
+        url,
+        case
+            when new.is_loop and old.is_loop then null
+            when new.is_loop then 'loop'
+            when old.url is null then 'added'
+            when new.url is null then 'removed'
+            when new.final_url is distinct from old.final_url then 'retargeted'
+            when new.status != old.status then 'status'
+            -- A file that gives no status gives no steps between either.
+            when new.status = old.status and new.hops != old.hops then 'hops'
+        end as change,
+        new.final_url as target_now,
+        old.final_url as target_before,
+        new.status as status_now,
+        old.status as status_before,
+        new.hops as hops_now,
+        old.hops as hops_before,
+        coalesce(new.url_normid, old.url_normid) as url_normid,
+        new.final_normid as target_normid_now,
+        old.final_normid as target_normid_before
+    from day_redirects as new
+    full outer join previous.day_redirects as old using (url)
+    where
+        $redirects_known
+        and in_scope(url, $included_now::varchar, $excluded_now::varchar)
+        and in_scope(url, $included_before::varchar, $excluded_before::varchar)
+),
+
+changed as materialized (
+    select * from compared where change is not null
+),
+
+targets as (
+    select url_canonical as target_now, status as target_status
+    from day_fetches
+    where url_key in (select url_key(target_now) from changed)
+)
+
+select * from changed left join targets using (target_now)

@@ -1,0 +1,39 @@
+-- One row: the diff in numbers, for people and for the diagnosis.
+with compared as (
+    select count(*) as pages from snapshot where in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
+)
+
+select
+    (select pages from compared) as pages,
+    count(*) as rows,
+    count(*) filter (not tentative) as counted,
+    count(*) filter (presence = 'both') as changed,
+    count(*) filter (presence = 'appeared') as appeared,
+    count(*) filter (presence = 'disappeared') as disappeared,
+    (select pages from compared) - count(*) filter (presence != 'disappeared') as unchanged,
+    count(*) filter (status_changed) as status_changed,
+    count(*) filter (indexable_changed) as indexable_changed,
+    count(*) filter (canonical_changed) as canonical_changed,
+    count(*) filter (title_changed) as title_changed,
+    count(*) filter (description_changed) as description_changed,
+    count(*) filter (h1_changed) as h1_changed,
+    count(*) filter (lcp_changed) as lcp_changed,
+    count(*) filter (score_changed) as score_changed,
+    (select count(*) from page_changes where measurement_lost) as measurements_lost,
+    (select count(*) from redirect_diff) as redirects_changed,
+    (select count(*) from broken_links) as links_broken,
+    count(*) filter (not page_changed and not tentative) as only_measured,
+    count(*) filter (diff.lcp_changed and lcp_now > lcp_before) as lcp_rose,
+    count(*) filter (diff.score_changed and score_now > score_before) as score_rose,
+    quantile_disc(abs(lcp_now - lcp_before), 0.99) filter (diff.lcp_changed) as lcp_noise,
+    quantile_disc(abs(score_now - score_before), 0.99) filter (diff.score_changed) as score_noise,
+    count(*) filter (reason = 'respelled') as respelled,
+    min(url || ' -> ' || moved_url) filter (reason = 'respelled' and presence = 'disappeared') as respelling,
+    min(url) filter (presence = 'appeared') as an_appeared_url,
+    min(url) filter (presence = 'disappeared') as a_disappeared_url,
+    count(*) filter (presence = 'disappeared' and reason = 'redirects') as redirected,
+    count(*) filter (presence = 'disappeared' and reason = 'blocked') as blocked,
+    count(*) filter (presence = 'disappeared' and reason = 'fetch_failed') as fetch_failed,
+    count(*) filter (presence = 'disappeared' and reason = 'not_crawled') as not_crawled,
+    count(*) filter (diff.status_changed and status_now in (401, 403, 429)) as turned_away
+from diff

@@ -1,0 +1,10 @@
+-- One row per URL that answered, redirects and errors too.
+select
+    day_fetches.* exclude (
+        outcome, redirect_normid, links_version, links_position, links_borrowed, redirects_known, robots_txt, user_agent
+    ),
+    ranks.prid as url_prid,
+    ranks.pagerank as url_pagerank
+from day_fetches
+left join ranks on day_fetches.url_normid = ranks.normid
+where outcome = 'answer'

@@ -1,0 +1,93 @@
+-- One row per finding, by the PageRank at stake.
+-- A page that breaks loses rank by it, so what is at stake is the higher of its ranks in the two crawls.
+with both_ranks as not materialized (
+    select normid, pagerank, link_score, indexed from ranks
+    union all
+    select normid, pagerank, link_score, indexed from previous_ranks
+),
+
+link_findings as (
+    select
+        url,
+        url_normid,
+        'broken_link' as kind,
+        status::varchar as value_now,
+        count(*) as pages,
+        min_by(src, (-coalesce(ranks.pagerank, 0), src), 20) as linked_from
+    from broken_links
+    left join ranks on broken_links.src_normid = ranks.normid
+    group by url, url_normid, status
+),
+
+unranked as materialized (
+    select * from page_findings
+    union all by name
+    select * from redirect_findings
+    union all by name
+    select * from link_findings
+    union all by name
+    select url, url_normid, 'respelled' as kind, url as value_before, moved_url as value_now
+    from diff
+    where reason = 'respelled' and presence = 'disappeared'
+),
+
+stakes as materialized (
+    select normid, max(pagerank) as pagerank, max(link_score) as link_score
+    from both_ranks
+    where normid in (select url_normid from unranked union select target_normid from unranked)
+    group by normid
+),
+
+ranked as (
+    select
+        unranked.*,
+        coalesce(own.pagerank, target.pagerank) as pagerank,
+        coalesce(own.link_score, target.link_score) as link_score
+    from unranked
+    left join stakes as own on unranked.url_normid = own.normid
+    left join stakes as target on unranked.target_normid = target.normid
+),
+
+-- However many pages were respelled, it is one finding, shown by the page that matters most.
+folded as (
+    select * from ranked where kind != 'respelled'
+    union all by name
+    select * replace (count(*) over () as pages, sum(pagerank) over () as pagerank)
+    from ranked
+    where kind = 'respelled'
+    qualify row_number() over (order by ranked.pagerank desc nulls last, url asc) = 1
+),
+
+-- Important pages are a home page, and the 20 best ranked or the best 1% if that is more.
+importance as (
+    select min(pagerank) as threshold
+    from (
+        select pagerank from ranks
+        where indexed and pagerank > (select min(pagerank) from ranks)
+        order by pagerank desc
+        limit (select greatest(20, count(*) // 100) from ranks where indexed)
+    ) as best
+)
+
+select
+    kind,
+    direction,
+    case
+        when direction != 'worse' or tentative then 'info'
+        when urgent and (pagerank >= threshold or regexp_matches(url, '^https?://[^/]*/$')) then 'critical'
+        else 'warning'
+    end as severity,
+    label,
+    url,
+    value_before,
+    value_now,
+    coalesce(pages, 1) as pages,
+    linked_from,
+    pagerank,
+    link_score,
+    segment_of(url) as segment,
+    tentative is true as tentative
+from folded
+inner join finding_kinds using (kind)
+cross join importance
+order by pagerank desc nulls last, severity = 'info' asc, urgent desc, length(url) asc, url asc, kind asc

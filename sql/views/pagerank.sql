@@ -1,0 +1,2 @@
+-- One row per node of the link graph.
+select * from ranks

@@ -1,0 +1,31 @@
+-- One row per segment: its size, and what happened in it.
+with sizes as (
+    select segment_of(final_url) as segment, count(*) as pages from snapshot group by segment
+),
+
+changes as (
+    select
+        segment_of(url) as segment,
+        count(*) filter (presence = 'both') as changed,
+        count(*) filter (presence = 'appeared') as appeared,
+        count(*) filter (presence = 'disappeared') as disappeared
+    from diff
+    group by segment
+),
+
+weights as (
+    select
+        segment,
+        count(*) filter (severity = 'critical') as critical,
+        count(*) filter (severity = 'warning') as warnings,
+        count(*) filter (direction = 'better') as improvements,
+        sum(pagerank) filter (severity != 'info') as pagerank_at_stake
+    from findings
+    group by segment
+)
+
+select segment, coalesce(columns(* exclude (segment)), 0)
+from sizes
+full outer join changes using (segment)
+full outer join weights using (segment)
+order by pagerank_at_stake desc, pages desc, segment asc

@@ -1,0 +1,11 @@
+-- The findings to show where there is room for few: the gravest first, and then by the rank at stake.
+select *, count(*) over () as findings
+from findings
+order by
+    list_position(['critical', 'warning', 'info'], severity) asc,
+    pagerank desc nulls last,
+    pages desc,
+    length(url) asc,
+    url asc,
+    kind asc
+limit $most
