@@ -127,6 +127,29 @@ class Location:
         Path(self.url).parent.mkdir(parents=True, exist_ok=True)
         staged.replace(self.url)
 
+    def create(self, data: bytes) -> bool:
+        """Write the file, whole, unless it exists. Of several callers at once, exactly one gets True."""
+        if not self.is_local:
+            try:
+                self.filesystem.pipe_file(self.url, data, mode="create")
+            except OSError:
+                if self.exists():  # servers name the conflict in several ways
+                    return False
+                raise
+            return True
+        folder = Path(self.url).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".crawl-pipeline-", dir=folder) as aside:
+            with Path(aside, "new").open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            try:
+                os.link(file.name, self.url)
+            except FileExistsError:
+                return False
+        return True
+
     def delete(self) -> None:
         """Remove the file, if it is there."""
         try:
