@@ -5,7 +5,7 @@ with extremes as (
 
 select
     normid,
-    node + 1 as prid,
+    rank_nodes.rowid + 1 as prid,
     pagerank,
     -- Ranks that differ by rounding alone are equal.
     if(highest < lowest * (1 + 1e-9), 100, 100 * (ln(pagerank / lowest) / ln(highest / lowest))) as link_score,
