@@ -7,7 +7,6 @@ from pathlib import Path
 from crawl_pipeline.demo.crawler import crawl_files, lighthouse_files
 from crawl_pipeline.demo.shop import SITE
 from crawl_pipeline.demo.story import CHANGES_BY_DAY, site_by_day
-from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.settings import SETTINGS_FILE
 
 _SETTINGS = f"""\
@@ -28,9 +27,6 @@ help = "/help/"
 
 def write_demo(folder: Path) -> list[str]:
     """Write the crawls and settings, and return the days, of which the last is today in UTC."""
-    crawls, settings = folder / "crawls" / SITE, folder / SETTINGS_FILE
-    if not crawls.is_dir() and (settings.exists() or crawls.parent.exists()):
-        raise PipelineError(f"{folder} already holds a project. Give the demo a folder of its own.")
     today = datetime.combine(datetime.now(UTC), time())
     days = []
     for number, site in enumerate(site_by_day(), start=1):
@@ -38,10 +34,9 @@ def write_demo(folder: Path) -> list[str]:
         day = start.date().isoformat()
         rng = random.Random(number)
         for name, content in (*crawl_files(site, start, rng), *lighthouse_files(site, start, rng)):
-            path = crawls / day / name
+            path = folder / "crawls" / SITE / day / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
         days.append(day)
-    if not settings.exists():
-        settings.write_text(_SETTINGS, encoding="utf-8")
+    (folder / SETTINGS_FILE).write_text(_SETTINGS, encoding="utf-8")
     return days
