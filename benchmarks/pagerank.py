@@ -6,6 +6,8 @@ fastest way open to them. The power iteration gets our numbering, so it has the 
 
 import argparse
 import os
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -15,13 +17,17 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, vstack
 
-from benchmarks.harness import Contender, cached, compare, require
+from benchmarks.harness import DATA, Contender, cached, compare, require
 from benchmarks.pagerank_graph import NODES, write_web_graph
 from crawl_pipeline import pagerank
 from crawl_pipeline.database import Database
+from crawl_pipeline.merged import Merged
 from crawl_pipeline.pagerank import DAMPING, MAX_ERROR, Graph, Ranks
+from crawl_pipeline.project import Project
 from crawl_pipeline.stages.rank_graph import load_graph, write_pagerank
 
+OPENJDK = DATA / "openjdk.warc.gz"
+TABLES = ("links", "fetches", "redirects")
 THREADS = os.cpu_count() or 1
 # A power iteration that changes the ranks by this much, in L1, leaves them within MAX_ERROR.
 TOLERANCE = MAX_ERROR * (1 - DAMPING) / DAMPING
@@ -45,9 +51,23 @@ PEER_EDGES = """
 """
 
 
+def write_openjdk_graph(folder: Path) -> None:
+    """The tables that the pipeline makes of the real crawl."""
+    with tempfile.TemporaryDirectory() as project, Database() as db:
+        day = Path(project, "crawls", "openjdk", "2026-01-01")
+        day.mkdir(parents=True)
+        (day / OPENJDK.name).symlink_to(OPENJDK.resolve())
+        command = [sys.executable, "-m", "crawl_pipeline", "run", "--only", "pages", "--project", project]
+        subprocess.run(command, check=True)
+        (merged,) = Path(project, "warehouse", "merged").iterdir()
+        Merged.open(Project.open(Path(project)).warehouse, merged.name).create_views(db)
+        for name in TABLES:
+            db.connection.view(f"day_{name}").write_parquet(str(folder / f"{name}.parquet"), compression="zstd")
+
+
 def open_day(folder: Path, memory_limit: str | None = None) -> Database:
     db = Database(memory_limit)
-    for name in ("links", "fetches", "redirects"):
+    for name in TABLES:
         db.connection.read_parquet([str(file) for file in folder.glob(f"{name}*.parquet")]).create_view(f"day_{name}")
     return db
 
@@ -63,7 +83,7 @@ def ours(folder: Path, out: Path) -> tuple[int, int, int]:
 def peer(rank, folder: Path, out: Path) -> None:
     with open_day(folder) as db:
         db.view("rank_links", "models/rank_links")
-        # Left to itself, the planner builds its hash tables on the links, and takes twice as long.
+        # Left to itself, the planner builds its hash tables on the links, which is much slower.
         db.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
         db.execute(PEER_NODES)
         edges = db.connection.sql(PEER_EDGES).to_arrow_table()
@@ -151,6 +171,10 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="the synthetic graph's size, as a share of 3M nodes")
     nodes = round(NODES * parser.parse_args().scale)
     run("a web-like graph", cached(f"web-graph-{nodes}", partial(write_web_graph, nodes=nodes)), repeat=1)
+    if OPENJDK.exists():
+        run("the openjdk crawl", cached("openjdk-graph", write_openjdk_graph), repeat=3)
+    else:
+        print(f"\nThe real graph is left out, since {OPENJDK} is missing.")
 
 
 if __name__ == "__main__":
