@@ -11,13 +11,22 @@ from crawl_pipeline.orchestration.resources import ProjectResource
 from crawl_pipeline.schema import CHUNK_PAGES
 from crawl_pipeline.site import Site
 from crawl_pipeline.stages.chunks import DayChunks
-from crawl_pipeline.stages.extract import Shaping, Task, extract
+from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract, group_tasks
+
+# A step costs about a second, and each is told of all the steps before it.
+_MOST_BATCHES = 100
 
 
 @dataclass(frozen=True)
 class Batch:
     tasks: list[Task]
     shaping: Shaping
+
+
+def deal(tasks: list[Task], most: int) -> list[list[Task]]:
+    """At most so many batches, each of whole groups."""
+    groups = list(group_tasks(tasks))
+    return [[task for group in groups[first::most] for task in group] for first in range(min(most, len(groups)))]
 
 
 @dg.op(out=dg.DynamicOut(Batch))
@@ -27,15 +36,20 @@ def find_unread_files(context: dg.OpExecutionContext, project: ProjectResource) 
         site = Site(opened, name, hashing=True)
         if site.has_crawl(day):
             chunks = DayChunks(site, day)
-            if tasks := chunks.pending():
-                yield dg.DynamicOutput(Batch(tasks, chunks.shaping), "0")
+            # One process reads a single batch best: it spreads the files over its cores itself.
+            count = _MOST_BATCHES if opened.settings.executor == "celery" else 1
+            for number, tasks in enumerate(deal(chunks.pending(), count)):
+                yield dg.DynamicOutput(Batch(tasks, chunks.shaping), str(number))
 
 
 @dg.op
 def read_files(project: ProjectResource, batch: Batch) -> int:
     with project.opened() as opened:
-        extract(batch.tasks, batch.shaping, opened.warehouse, opened.settings.memory_limit)
-    return len(batch.tasks)
+        # Another day's run, or a worker that has died since, may have read some.
+        done = chunk_facts(opened.warehouse, [task.version for task in batch.tasks])
+        tasks = [task for task in batch.tasks if task.version not in done]
+        extract(tasks, batch.shaping, opened.warehouse, opened.settings.memory_limit)
+    return len(tasks)
 
 
 @dg.op(out=dg.Out(dg.Nothing))
