@@ -21,6 +21,7 @@ MAPPABLE_COLUMNS = (
     "header_robots",
     "redirect_url",
     "redirect_type",
+    "crawl_time",
     # Link tables
     "src",
     "dst",

@@ -18,7 +18,8 @@ _FLAGS = (
     *("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "single_run"),
     *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
 )
-_TYPES = {"status": "integer", **dict.fromkeys(_MEASUREMENTS, "double"), **dict.fromkeys(_FLAGS, "boolean")}
+_NUMBERS = (*_MEASUREMENTS, "lcp_spread", "score_spread")
+_TYPES = {"status": "integer", **dict.fromkeys(_NUMBERS, "double"), **dict.fromkeys(_FLAGS, "boolean")}
 _EXPECTED = {"integer": "a status code", "double": "a number", "boolean": "true or false"}
 _NUMERIC = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT")
 

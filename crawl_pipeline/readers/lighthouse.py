@@ -79,7 +79,7 @@ def _device(report: dict[str, Any]) -> str:
     form_factor = _at(settings, "formFactor") or _at(settings, "emulatedFormFactor")
     if form_factor is None:
         return "desktop" if _at(settings, "disableDeviceEmulation") else "mobile"
-    return "mobile" if form_factor == "mobile" else "desktop"
+    return "mobile" if str(form_factor).strip().lower() == "mobile" else "desktop"
 
 
 def _number(value: Any) -> float | None:

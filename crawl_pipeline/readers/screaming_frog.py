@@ -28,6 +28,7 @@ _PAGE_SPELLINGS = {
     "meta_refresh": ("Meta Refresh 1",),
     "redirect_url": ("Redirect URL", "Redirect URI", "URL de redirection", "URL de redirección"),
     "redirect_type": ("Redirect Type", "Type de redirection", "Tipo de redirección"),
+    "crawl_time": ("Crawl Timestamp", "Horodatage du crawl", "Marca temporal del rastreo"),
     "lcp_ms": ("Largest Contentful Paint Time (ms)",),
     "composite": ("Performance Score",),
 }

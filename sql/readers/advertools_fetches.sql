@@ -1,4 +1,5 @@
 -- One raw fetch per redirect that led to a record, and one for the record itself.
+-- `redirects_known` stays unset: advertools drops a redirect whose target it has already fetched.
 with hops as (
     select
         fetched_at,
@@ -19,8 +20,7 @@ redirects as (
         if(reason = 'meta refresh', 200, as_status(try_cast(reason as double))) as status,
         status is not null as status_known,
         if(reason = 'meta refresh', null, target) as location,
-        if(reason = 'meta refresh', target, null) as refresh,
-        true as redirects_known
+        if(reason = 'meta refresh', target, null) as refresh
     from hops
 ),
 
@@ -34,7 +34,6 @@ answers as (
         status is not null as status_known,
         nullif(content_type, '') as content_type,
         if(status between 300 and 399, nullif(redirect_url, ''), null) as location,
-        coalesce(redirect_urls, lacking) is not null or damaged as redirects_known,
         coalesce(links_url, lacking) is not null and not has_too_many_links as links_known,
         coalesce(header_robots, lacking) as header_robots,
         replace(meta_robots, '@@', chr(10)) as meta_robots,
@@ -56,8 +55,7 @@ failures as (
         position,
         url,
         if(errors ilike '%forbidden by robots.txt%', 'blocked', 'failed') as outcome,
-        fetched_at,
-        coalesce(redirect_urls, lacking) is not null as redirects_known
+        fetched_at
     from records
     where is_error
 )

@@ -11,7 +11,7 @@ with split as (
         if(not damaged and coalesce(crawl_time, download_latency) is not null, '', null) as lacking,
         (status is null and not is_blank(errors)) as is_error,
         -- pandas saves the time as milliseconds since 1970.
-        coalesce(try(epoch_ms(try_cast(crawl_time as bigint))), try_cast(crawl_time as timestamp)) as fetched_at
+        coalesce(try(epoch_ms(try_cast(crawl_time as bigint))), as_time(crawl_time)) as fetched_at
     from cells
     where url is not null
 )

@@ -39,6 +39,9 @@ create macro as_number(cell, thousands) as try_cast(
 -- A status code: pandas saves 200 as 200.0.
 create macro as_status(number) as if(number = trunc(number), try_cast(number as smallint), null)::integer;
 
+-- A time, if its year comes first. In 01/02/26, nothing tells the day from the month.
+create macro as_time(cell) as if(regexp_matches(cell, '^\s*\d{4}\D'), try_cast(cell as timestamp), null);
+
 -- A URL-valued cell such as a canonical: '' where it is empty, and NULL where there is no such column.
 create macro as_target(cell) as case
     when starts_with(cell, 'http') or cell is null then cell

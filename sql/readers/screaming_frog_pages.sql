@@ -31,6 +31,8 @@ select
         when status = 0 then if(remarks ilike '%robots%', 'blocked', 'failed')
         else 'answer'
     end as outcome,
+    -- The crawler's local time: the export names no zone.
+    as_time(crawl_time) as fetched_at,
     if(status = 0 or is_made_up, null, status) as status,
     (status != 0 and not is_made_up) is true as status_known,
     nullif(content_type, '') as content_type,

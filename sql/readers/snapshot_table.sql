@@ -38,6 +38,8 @@ select
     if(is_page and h1_known is not false, h1, null) as h1,
     if(is_page, lcp_ms, null) as lcp_ms,
     if(is_page, composite, null) as composite,
+    if(is_page, lcp_spread, null) as lcp_spread,
+    if(is_page, score_spread, null) as score_spread,
     if(is_page and lower(trim(device)) in ('mobile', 'desktop'), lower(trim(device)), null) as device,
     is_page and single_run is true as single_run,
     if(is_page, problem, null) as problem

@@ -10,11 +10,12 @@ from tests.readers.exports import A, B, C, as_json_lines, as_parquet, crawled, p
 def test_a_row_a_hop(read):
     record = crawled(C, redirect_urls=f"{A}@@{B}", redirect_reasons="302@@meta refresh", links_url=A)
     found = read(as_json_lines([record]))
-    assert pick(found.fetches, "url", "status", "location", "refresh", "redirects_known") == [
-        (A, 302, B, None, True),
-        (B, 200, None, C, True),
-        (C, 200, None, None, True),
+    assert pick(found.fetches, "url", "status", "location", "refresh") == [
+        (A, 302, B, None),
+        (B, 200, None, C),
+        (C, 200, None, None),
     ]
+    assert not any(pick(found.fetches, "redirects_known"))
     assert pick(found.links, "position", "href") == [(2, A)]
     assert set(pick(found.fetches, "fetched_at")) == {datetime(2026, 3, 1, 2)}
 
@@ -27,7 +28,7 @@ def test_a_lacking_key_means_none_except_for_meta_robots(read):
 
 def test_a_selection_of_columns_knows_only_those(read):
     found = read(as_parquet([{"url": A, "status": 200.0, "meta_desc": None, "links_url": B}]))
-    assert pick(found.fetches, "status", "description", "title", "redirects_known") == [(200, "", None, False)]
+    assert pick(found.fetches, "status", "description", "title") == [(200, "", None)]
 
 
 def test_joined_values(read):

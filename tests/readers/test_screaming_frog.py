@@ -1,4 +1,5 @@
 import csv
+from datetime import datetime
 
 import pytest
 
@@ -96,6 +97,12 @@ def test_old_export(read):
 def test_outcomes(read, cells, expected):
     found = read(f"Address,Status Code,Status,Redirect URL,Redirect Type\n{A},{cells}\n")
     assert pick(found.fetches, "outcome", "status", "status_known", "location", "refresh") == [expected]
+
+
+@pytest.mark.parametrize("header", ["Crawl Timestamp", "Horodatage du crawl", "Marca temporal del rastreo"])
+def test_a_timestamp_is_read_only_if_its_year_comes_first(read, header):
+    found = read(f"Address,Status Code,{header}\n{A},200,2026-03-01 09:48:09\n{B},200,01/03/26 09:48\n")
+    assert pick(found.fetches, "fetched_at") == [datetime(2026, 3, 1, 9, 48, 9), None]
 
 
 def test_pagespeed_export_with_decimal_commas(read):
