@@ -20,6 +20,14 @@ class InputsChangedError(PipelineError):
     """What a result was made from changed before it could be published."""
 
 
+class StorageError(PipelineError):
+    """The disk or S3 failed. That says nothing about the data, so it is never put on record."""
+
+
+class BusyError(PipelineError):
+    """`gc` found no moment at which it had the warehouse to itself."""
+
+
 class BadPageError(Exception):
     """Why one page of a sound file cannot be read. The page is kept, with unknown fields."""
 

@@ -5,15 +5,16 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
-
-import fsspec
-from fsspec.implementations.local import LocalFileSystem
+from typing import IO, TYPE_CHECKING, Any
 
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from crawl_pipeline.s3 import S3
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,14 @@ class Location:
 
     @classmethod
     def parse(cls, text: str, relative_to: Path = Path()) -> "Location":
-        if text.startswith("s3://"):
-            return cls(text.rstrip("/"))
-        if "://" in text:
+        scheme, is_url, rest = text.partition("://")
+        if not is_url:
+            return cls(str((relative_to / Path(text).expanduser()).resolve()))
+        if scheme.lower() != "s3":
             raise PipelineError(f"{text}: only local paths and s3:// URLs are supported.")
-        return cls(str((relative_to / Path(text).expanduser()).resolve()))
+        if not rest.partition("/")[0]:
+            raise PipelineError(f"{text}: this names no bucket. Write it like s3://BUCKET/FOLDER.")
+        return cls(f"s3://{rest.rstrip('/')}")
 
     def __truediv__(self, name: str) -> "Location":
         return Location(f"{self.url}/{name}")
@@ -56,31 +60,36 @@ class Location:
         return not self.url.startswith("s3://")
 
     @property
-    def filesystem(self) -> Any:
-        if self.is_local:
-            return LocalFileSystem()
-        # The default caches read far more than is asked for, and hide new files.
-        return fsspec.filesystem("s3", default_cache_type="none", use_listings_cache=False)
+    def filesystem(self) -> "S3":
+        """For a location that is not local. It is imported late, since botocore is slow to load."""
+        from crawl_pipeline.s3 import S3
+
+        return S3()
 
     def exists(self) -> bool:
-        return bool(self.filesystem.exists(self.url))
+        if self.is_local:
+            return Path(self.url).exists()
+        if self.is_folder():  # first, since only a listing says what is wrong with a bucket or the keys
+            return True
+        with suppress(FileNotFoundError):
+            return self.url.count("/") == 2 or bool(self.info())
+        return False
 
     def is_folder(self) -> bool:
-        return bool(self.filesystem.isdir(self.url))
+        return Path(self.url).is_dir() if self.is_local else any(self.filesystem.listing(self.url, MaxKeys=1))
 
     def info(self) -> FileInfo:
-        return _file_info(self.filesystem.info(self.url))
+        if self.is_local:
+            return _disk_info(Path(self.url).stat())
+        head = self.filesystem.request("head_object", self.url)
+        return _object_info(head | {"Size": head["ContentLength"]})
 
     def entries(self) -> dict[str, bool]:
         """The names directly inside this folder, and whether each is a folder."""
-        try:
-            if self.is_local:
-                return {entry.name: entry.is_dir() for entry in os.scandir(self.url)}
-            found = self.filesystem.ls(self.url, detail=True)
-        except FileNotFoundError:
-            return {}
-        start = len(self.url.removeprefix("s3://")) + 1
-        return {name: info["type"] == "directory" for info in found if (name := info["name"][start:].rstrip("/"))}
+        if self.is_local:
+            return {entry.name: entry.is_dir() for entry in _scan(self.url)}
+        names = (name for name, _ in self.filesystem.listing(self.url, Delimiter="/"))
+        return {name.rstrip("/"): name.endswith("/") for name in names if name.rstrip("/")}
 
     def folders(self) -> list[str]:
         return sorted(name for name, is_folder in self.entries().items() if is_folder)
@@ -89,18 +98,18 @@ class Location:
         """Every file below this folder, by its path relative to the folder."""
         if self.is_local:
             return dict(sorted(_walk(self.url, "")))
-        start = len(self.url.removeprefix("s3://")) + 1
-        found = self.filesystem.find(self.url, detail=True)
-        return {path[start:]: _file_info(info) for path, info in found.items() if path[start:] and path[-1] != "/"}
+        # Consoles mark a folder with an empty object whose key ends in a slash.
+        found = self.filesystem.listing(self.url)
+        return dict(sorted((name, _object_info(entry)) for name, entry in found if name.rpartition("/")[2]))
 
     def open(self) -> IO[bytes]:
-        file: IO[bytes] = self.filesystem.open(self.url, "rb")
-        return file
+        return Path(self.url).open("rb") if self.is_local else self.filesystem.open(self.url, "rb")
 
     def read_json(self) -> Any:
         """The file's content, or None if there is no such file."""
         try:
-            return json.loads(self.filesystem.cat_file(self.url))
+            with self.open() as file:
+                return json.load(file)
         except FileNotFoundError:
             return None
         except ValueError as error:
@@ -111,8 +120,8 @@ class Location:
         if self.is_local:
             yield Path(self.url)
             return
-        with tempfile.TemporaryDirectory(prefix="crawl-pipeline-") as folder:
-            copy = Path(folder) / "download"
+        with scratch_folder() as folder:
+            copy = folder / "download"
             with self.open() as source, copy.open("wb") as target:
                 shutil.copyfileobj(source, target, 2**24)
             yield copy
@@ -120,51 +129,83 @@ class Location:
     def replace_with(self, staged: Path) -> None:
         """Put a finished file in place in one step. On local disk it must be on the same filesystem."""
         if not self.is_local:
-            self.filesystem.put_file(str(staged), self.url)
+            self.filesystem.upload(str(staged), self.url, "overwrite")
             return
-        with staged.open("rb") as file:
-            os.fsync(file.fileno())
-        Path(self.url).parent.mkdir(parents=True, exist_ok=True)
-        staged.replace(self.url)
+        with _durably(staged, Path(self.url)):
+            staged.replace(self.url)
+
+    def create_from(self, staged: Path) -> bool:
+        """Like `replace_with`, but a file that is there already stays as it is, and the answer is False."""
+        try:
+            if self.is_local:
+                with _durably(staged, Path(self.url)):
+                    os.link(staged, self.url)
+            else:
+                self.filesystem.upload(str(staged), self.url, "create")
+        except FileExistsError:
+            if not self.exists():  # a rival's upload that then failed, or a file where a folder should be
+                raise
+            return False
+        finally:
+            staged.unlink()  # writing to this name again would change the published file
+        return True
 
     def create(self, data: bytes) -> bool:
         """Write the file, whole, unless it exists. Of several callers at once, exactly one gets True."""
-        if not self.is_local:
-            try:
-                self.filesystem.pipe_file(self.url, data, mode="create")
-            except OSError:
-                if self.exists():  # servers name the conflict in several ways
-                    return False
-                raise
-            return True
-        folder = Path(self.url).parent
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".crawl-pipeline-", dir=folder) as aside:
-            with Path(aside, "new").open("wb") as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-            try:
-                os.link(file.name, self.url)
-            except FileExistsError:
-                return False
-        return True
+        beside = Path(self.url).parent if self.is_local else None
+        if beside:
+            make_folder(beside)
+        with tempfile.TemporaryDirectory(prefix=".crawl-pipeline-", dir=beside) as folder:
+            Path(folder, self.name).write_bytes(data)
+            return self.create_from(Path(folder, self.name))
 
     def delete(self) -> None:
         """Remove the file, if it is there."""
-        try:
-            self.filesystem.rm_file(self.url)
-        except FileNotFoundError:
-            return
+        with suppress(FileNotFoundError):
+            if self.is_local:
+                Path(self.url).unlink()
+                _sync(Path(self.url).parent)
+            else:
+                self.filesystem.request("delete_object", self.url)
+
+
+def make_folder(folder: Path) -> None:
+    """With its parents, and so that it outlasts a power cut."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        _sync(folder.parent)
+
+
+@contextmanager
+def _durably(staged: Path, target: Path) -> Iterator[None]:
+    """Files then reach the disk in the order of publication, so that none refers to one that a power cut lost."""
+    _sync(staged)
+    make_folder(target.parent)
+    yield
+    _sync(target.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _scan(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder))
+    except FileNotFoundError:
+        if Path(folder).is_symlink():  # to a disk that is not mounted, say: that is not an empty folder
+            raise
+        return []
 
 
 def _walk(folder: str, prefix: str) -> Iterator[tuple[str, FileInfo]]:
-    # fsspec's own walk hides unreadable folders and skips linked ones: either would shrink a crawl silently.
-    try:
-        entries = list(os.scandir(folder))
-    except FileNotFoundError:
-        return
-    for entry in entries:
+    # Library walks hide unreadable folders and skip linked ones: either would shrink a crawl silently.
+    for entry in _scan(folder):
         if entry.is_dir():
             yield from _walk(entry.path, f"{prefix}{entry.name}/")
             continue
@@ -174,11 +215,14 @@ def _walk(folder: str, prefix: str) -> Iterator[tuple[str, FileInfo]]:
             if entry.is_symlink():
                 raise
             continue
-        yield prefix + entry.name, _file_info({"size": stat.st_size, "mtime": stat.st_mtime, "created": stat.st_ctime})
+        yield prefix + entry.name, _disk_info(stat)
 
 
-def _file_info(info: dict[str, Any]) -> FileInfo:
-    if "ETag" in info:
-        return FileInfo(info["size"], info["LastModified"].timestamp(), f"{info['size']}:{info['ETag']}")
+def _disk_info(stat: os.stat_result) -> FileInfo:
     # The change time moves even when a copy keeps the modification time.
-    return FileInfo(info["size"], info["created"], f"{info['size']}:{info['mtime']}:{info['created']}")
+    return FileInfo(stat.st_size, stat.st_ctime, f"{stat.st_size}:{stat.st_mtime}:{stat.st_ctime}")
+
+
+def _object_info(entry: dict[str, Any]) -> FileInfo:
+    etag = entry["ETag"].strip('"')
+    return FileInfo(entry["Size"], entry["LastModified"].timestamp(), f"{entry['Size']}:{etag}")

@@ -12,11 +12,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
+from crawl_pipeline import leases
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.schema import FORMAT_VERSION
+from crawl_pipeline.scratch import scratch_folder
 from crawl_pipeline.storage import Location
 
 Record = dict[str, Any]
+STAGING_PREFIX = "crawl-pipeline-"
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,32 @@ class Warehouse:
 
     @contextmanager
     def staging(self) -> Iterator[Path]:
-        """A local folder to build files in: for a local warehouse, on its own disk, so that a rename publishes."""
-        parent = Path(self.root.url, "staging") if self.root.is_local else None
-        if parent:
-            parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix="crawl-pipeline-", dir=parent) as folder:
-            yield Path(folder)
+        """A local folder to build files in. While it is open, `gc` deletes nothing."""
+        with leases.shared(self.root):
+            if not self.root.is_local:
+                with scratch_folder() as scratch:
+                    yield scratch
+                return
+            parent = Path(self.root.url, "staging")  # on the warehouse's own disk, so that a rename publishes
+            parent.mkdir(exist_ok=True)
+            with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=parent) as folder:
+                yield Path(folder)
+
+    def add(self, folder: Location, *staged: Path) -> None:
+        """Publish a chunk or a merged folder, in this order. Another run's files stay, since they may be being read."""
+        for path in staged:
+            leases.confirm(self.root)
+            (folder / path.name).create_from(path)
+
+    def replace(self, folder: Location, *staged: Path) -> None:
+        """Publish files in this order, each in place of any that is there."""
+        for path in staged:
+            leases.confirm(self.root)
+            (folder / path.name).replace_with(path)
 
     def write_json(self, location: Location, record: Record) -> None:
         with self.staging() as staging:
-            location.replace_with(stage_json(staging / location.name, record))
+            self.replace(location.parent, stage_json(staging / location.name, record))
 
 
 def stage_json(path: Path, record: Record) -> Path:

@@ -1,0 +1,138 @@
+"""s3fs, held to what a pipeline needs: a failure never passes for "not found", and a key is never a pattern."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import urlsplit
+
+from aiohttp import ClientError as TransferError
+from botocore.exceptions import BotoCoreError, HTTPClientError, IncompleteReadError, NoCredentialsError
+from botocore.exceptions import ConnectionError as UnreachableError
+from botocore.parsers import ResponseParserError
+from fsspec.asyn import sync
+from fsspec.spec import AbstractBufferedFile
+from s3fs import S3FileSystem
+
+from crawl_pipeline.errors import StorageError
+
+# One request for this much of a file's end gives its size, and a Parquet footer or the whole of a small file.
+_TAIL_BYTES = 2**16
+_PART_BYTES = 16 * 2**20
+_DOWNLOAD_ATTEMPTS = 3
+_BROKEN_TRANSFER = (TransferError, HTTPClientError, IncompleteReadError, TimeoutError)
+_KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (or AWS_PROFILE)"
+
+
+class S3(S3FileSystem):  # type: ignore[misc]
+    retries = 1  # botocore retries already, and the two counts would multiply
+
+    def __init__(self) -> None:
+        config = {"retries": {"mode": "standard"}, "max_pool_connections": 32}
+        super().__init__(use_listings_cache=False, max_concurrency=4, config_kwargs=config)
+
+    def split_path(self, path: str) -> tuple[str, str, None]:
+        bucket, _, key = path.removeprefix("s3://").partition("/")
+        return bucket, key, None
+
+    def request(self, method: str, url: str, **arguments: Any) -> Any:
+        bucket, key, _ = self.split_path(url)
+        return self.call_s3(method, Bucket=bucket, Key=key, **arguments)
+
+    def listing(self, url: str, **arguments: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+        """Each key below the folder, and with a `Delimiter` each subfolder too, by its relative name."""
+        bucket, key, _ = self.split_path(url)
+        prefix = f"{key}/" if key else ""
+        while True:
+            page = self.call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix, **arguments)
+            if "IsTruncated" not in page:
+                raise StorageError(f"{url}: {self._endpoint} does not answer as S3 does. Check AWS_ENDPOINT_URL.")
+            for entry in (*page.get("Contents", ()), *page.get("CommonPrefixes", ())):
+                yield entry.get("Key", entry.get("Prefix")).removeprefix(prefix), entry
+            if not page["IsTruncated"]:
+                return
+            arguments["ContinuationToken"] = page["NextContinuationToken"]
+
+    def upload(self, path: str, url: str, mode: str) -> None:
+        self.put_file(path, url, chunksize=_PART_BYTES, mode=mode)
+
+    def unfinished_uploads(self, url: str) -> list[tuple[str, str]]:
+        """The URL and id of up to 1,000 uploads in parts, below the folder."""
+        bucket, key, _ = self.split_path(url)
+        page = self.call_s3("list_multipart_uploads", Bucket=bucket, Prefix=f"{key}/")
+        return [(f"s3://{bucket}/{upload['Key']}", upload["UploadId"]) for upload in page.get("Uploads", ())]
+
+    async def _glob(self, path: str, **_: Any) -> list[str]:
+        """DuckDB asks this of each escaped path that it is given. s3fs would list the bucket to answer."""
+        return [re.sub(r"\[([*?[])\]", r"\1", path).removeprefix("s3://")]
+
+    def _open(self, path: str, mode: str = "rb", **_: Any) -> "_File":
+        assert mode == "rb", "files are built on disk and then uploaded"
+        return _File(self, path)
+
+    async def download(self, path: str, **arguments: Any) -> tuple[dict[str, Any], bytes]:
+        bucket, key, _ = self.split_path(path)
+        for _attempt in range(_DOWNLOAD_ATTEMPTS):
+            answer = await self._call_s3("get_object", Bucket=bucket, Key=key, **arguments)
+            try:
+                return answer, await answer["Body"].read()
+            except _BROKEN_TRANSFER as error:
+                failure = error
+            finally:
+                answer["Body"].close()
+        raise StorageError(f"s3://{bucket}/{key}: {self._explain(failure, '')}") from failure
+
+    async def _call_s3(self, method: str, *more: Any, **arguments: Any) -> Any:
+        try:
+            return await super()._call_s3(method, *more, **arguments)
+        except (OSError, ValueError, BotoCoreError, ResponseParserError, TransferError) as error:
+            url = f"s3://{arguments.get('Bucket')}/{arguments.get('Key', arguments.get('Prefix', ''))}".rstrip("/")
+            code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code", "")
+            if code in ("NoSuchKey", "404") and method in ("get_object", "head_object", "delete_object"):
+                raise FileNotFoundError(f"{url}: there is no such file.") from error
+            if code in ("PreconditionFailed", "ConditionalRequestConflict") and "IfNoneMatch" in arguments:
+                raise FileExistsError(url) from error
+            if code == "InvalidRange":
+                raise EOFError(url) from error
+            raise StorageError(f"{url}: {self._explain(error, code)}") from error
+
+    def _explain(self, error: Exception, code: str) -> str:
+        if code == "NoSuchBucket":
+            return f"{self._endpoint} has no such bucket. Create it, or check its name and AWS_ENDPOINT_URL."
+        if code == "PreconditionFailed":
+            return "this file was replaced while it was being read. Run again."
+        if isinstance(error, NoCredentialsError):
+            return f"there are no S3 keys. Set {_KEYS}."
+        if isinstance(error, PermissionError):
+            return f"{self._endpoint} refused access ({code}). Check {_KEYS}, and what those keys may do."
+        if isinstance(error, (UnreachableError, *_BROKEN_TRANSFER)) and not code:
+            return (
+                f"cannot reach {self._endpoint} ({type(error).__name__}). "
+                "Check that it is up and that AWS_ENDPOINT_URL is right, and run again."
+            )
+        cause = " ".join(f"{code} {error}".split()).rstrip(".")
+        return f"a request to {self._endpoint} failed: {cause}. Check the address and the AWS settings, and run again."
+
+    @property
+    def _endpoint(self) -> str:
+        return f"S3 at {urlsplit(self._s3.meta.endpoint_url).netloc.rpartition('@')[2]}" if self._s3 else "S3"
+
+
+class _File(AbstractBufferedFile):  # type: ignore[misc]
+    """Fetches only the bytes that are asked for, and all of them from the object that was opened."""
+
+    def __init__(self, filesystem: S3, path: str) -> None:
+        try:
+            answer, self._tail = sync(filesystem.loop, filesystem.download, path, Range=f"bytes=-{_TAIL_BYTES}")
+        except EOFError:  # an empty file has no range
+            answer, self._tail = {}, b""
+        self._etag = answer.get("ETag")
+        size = int(answer.get("ContentRange", "").rpartition("/")[2] or len(self._tail))
+        super().__init__(filesystem, path, block_size=_TAIL_BYTES, cache_type="none", size=size)
+
+    def _fetch_range(self, start: int, end: int) -> bytes:
+        tail_start = self.size - len(self._tail)
+        head = b""
+        if start < (stop := min(end, tail_start)):
+            wanted = f"bytes={start}-{stop - 1}"
+            _, head = sync(self.fs.loop, self.fs.download, self.path, Range=wanted, IfMatch=self._etag)
+        return head + self._tail[max(start - tail_start, 0) : max(end - tail_start, 0)]
