@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from datetime import time, timedelta
+from datetime import datetime, time, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
@@ -29,6 +29,13 @@ def _duration(value: Any) -> timedelta:
     if not match or re.search(r"ms$|mi?l|mo", str(value).lower()):
         raise ValueError('write a duration like "30s", "10m", "6h", "1d" or "2w"')
     return timedelta(**{_UNITS[match[2]]: float(match[1])})
+
+
+def _time_of_day(value: Any) -> time:
+    match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value).strip())
+    if not match:
+        raise ValueError('write a time of day like "06:00" or "18:30", and give its zone as `timezone`')
+    return time(int(match[1]), int(match[2]))
 
 
 def _url_pattern(pattern: str) -> str:
@@ -89,9 +96,9 @@ class SiteSettings(_Section):
     max_diff_ratio: Annotated[Amount, Field(gt=0)] = 0.5
     segments: dict[str, UrlPattern] = {}
     columns: dict[Annotated[str, AfterValidator(_column_name)], str] = {}
-    crawl: list[str] = []
+    crawl: list[str] = Field([], repr=False)
     crawl_timeout: Duration = timedelta(hours=6)
-    crawl_exit_codes: list[int] = [0]
+    crawl_exit_codes: list[int] = Field([0], min_length=1)
     expect_every: Duration | None = None
 
     @model_validator(mode="after")
@@ -103,9 +110,12 @@ class SiteSettings(_Section):
 
 class ScheduleSettings(_Section):
     enabled: bool = True
-    at: time = Field(time(6), alias="time")
+    at: Annotated[time, BeforeValidator(_time_of_day)] = Field(time(6), alias="time")
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     quiet_for: Duration = timedelta(minutes=10)
+
+    def today(self) -> str:
+        return datetime.now(ZoneInfo(self.timezone)).date().isoformat()
 
 
 class AlertSettings(_Section):

@@ -1,14 +1,20 @@
 """What `run` does: finds the work, gives each day to Dagster, and answers for the result."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crawl_pipeline import progress
-from crawl_pipeline.cli.terminal import complain, progress_bars, say, say_check
+from crawl_pipeline.alerts import note_failed_run, notify
+from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
 from crawl_pipeline.crawl_folder import is_day
+from crawl_pipeline.crawler import crawl
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
+from crawl_pipeline.processes import stoppable
 from crawl_pipeline.project import Project
+from crawl_pipeline.settings import SETTINGS_FILE
 from crawl_pipeline.site import Site
 from crawl_pipeline.wording import counted, diff_summary
 
@@ -17,7 +23,12 @@ if TYPE_CHECKING:
 
 
 def run_project(
-    project: Project, site: str | None = None, day: str | None = None, only: str | None = None, rescope: bool = False
+    project: Project,
+    site: str | None = None,
+    day: str | None = None,
+    only: str | None = None,
+    rescope: bool = False,
+    crawl_first: bool = False,
 ) -> int:
     """Returns the exit status."""
     if day is not None and not is_day(day):
@@ -27,17 +38,38 @@ def run_project(
     run = _Run(project, day, "pages" if only in PUBLISHED_WITH_PAGES else only, rescope)
     for fault in project.misplaced(site) if day is None else ():
         run.fail(fault)
-    sites = project.sites() if site is None else []
+    sites = (project.sites() if site is None else []) or [project.choose_site(site)]
+    crawled = _sites_to_crawl(project, sites, day) if crawl_first else []
     with progress_bars():
-        for name in sites or [project.choose_site(site)]:
-            try:
-                with explained_failures():
-                    run.site(name)
-            except PipelineError as error:
-                run.fail(str(error))
+        for name in sites:
+            if name in crawled:
+                run.crawl(name)
+            with run.reporting(name):
+                run.site(name)
+    run.alert()
     if day is not None and not run.found_a_day:
         raise PipelineError(f"There is no crawl for {day} in {project.crawls / (site or 'SITE') / day}.")
     return run.exit_code
+
+
+def _sites_to_crawl(project: Project, sites: list[str], day: str | None) -> list[str]:
+    if day not in (None, today := project.settings.schedule.today()):
+        raise PipelineError(f"--crawl is for today only, which is {today}. Leave out --day.")
+    if chosen := [name for name in sites if project.settings.site(name).crawl]:
+        return chosen
+    raise PipelineError(
+        f"--crawl: {sites[0] + ' has no' if len(sites) == 1 else 'no site has a'} `crawl` setting in "
+        f"{project.folder / SETTINGS_FILE}. `crawl-pipeline init URL` writes one."
+    )
+
+
+@contextmanager
+def _as_warning() -> Iterator[None]:
+    try:
+        with explained_failures():
+            yield
+    except PipelineError as error:
+        note(f"warning: alerts were not sent. {error}")
 
 
 class _Run:
@@ -47,6 +79,7 @@ class _Run:
         self._only = only
         self._rescope = rescope
         self._assets = with_upstream(only) if only else list(ASSETS)
+        self._complaints: set[str] = set()
         self.exit_code = 0
         self.found_a_day = False
 
@@ -58,8 +91,38 @@ class _Run:
         return Launcher(self._project)
 
     def fail(self, message: str) -> None:
-        complain(message)
+        if message not in self._complaints:  # a fault in the set-up comes up again for every day
+            self._complaints.add(message)
+            complain(message)
         self.exit_code = 2
+
+    @contextmanager
+    def reporting(self, site: str, day: str | None = None) -> Iterator[None]:
+        """An error ends the work on this site or day alone."""
+        try:
+            with explained_failures():
+                yield
+        except PipelineError as error:
+            self._fail_and_note(site, day or self._project.settings.schedule.today(), str(error))
+
+    def crawl(self, site: str) -> None:
+        today = self._project.settings.schedule.today()
+        note(f"{site}  {today}  crawling")
+        with self.reporting(site, today), stoppable():
+            if not crawl(self._project, site, today):
+                folder = self._project.crawls / site / today
+                note(f"{site}  {today}  crawled already. To crawl again, move {folder} away.")
+
+    def alert(self) -> None:
+        """Trouble with alerts leaves the exit status as it is."""
+        with _as_warning():
+            for problem in notify(self._project):
+                note(f"warning: {problem}")
+
+    def _fail_and_note(self, site: str, day: str, message: str) -> None:
+        self.fail(message)
+        with _as_warning():
+            note_failed_run(self._project, site, day, message)
 
     def site(self, name: str) -> None:
         plan = self._look(name)
@@ -70,11 +133,8 @@ class _Run:
             say(f"{name}  no crawl yet")
         for number, day in enumerate(days):
             progress.report(name, number, len(days))
-            try:
-                with explained_failures():
-                    plan = self._run_day(plan, day, is_latest=day == latest)
-            except PipelineError as error:
-                self.fail(str(error))
+            with self.reporting(name, day):
+                plan = self._run_day(plan, day, is_latest=day == latest)
         progress.report(name, len(days), len(days))
 
     def _look(self, name: str) -> Plan:
@@ -91,7 +151,7 @@ class _Run:
         work = [asset for asset in self._assets if asset == self._only or plan.status(day, asset).state is State.STALE]
         if work:
             for error in self._launcher.run(name, day, work, force=self._only):
-                self.fail(error)
+                self._fail_and_note(name, day, error)
             plan = self._look(name)
         if work or is_latest:
             self._answer_for(plan, day, worked=bool(work))

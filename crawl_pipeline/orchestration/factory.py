@@ -6,10 +6,12 @@ from crawl_pipeline.orchestration.assets import day_assets
 from crawl_pipeline.orchestration.chunks import chunks_asset
 from crawl_pipeline.orchestration.executor import executor_for
 from crawl_pipeline.orchestration.partitions import day_by_site
+from crawl_pipeline.orchestration.reconcile import Reconciler
 from crawl_pipeline.orchestration.resources import ProjectResource
+from crawl_pipeline.orchestration.runs import BUILD_JOB
+from crawl_pipeline.orchestration.schedules import crawl_job, daily_schedules
+from crawl_pipeline.orchestration.sensors import alert_sensor, reload_sensor
 from crawl_pipeline.project import Project
-
-JOB = "build_day"
 
 
 def build_definitions(project: Project) -> dg.Definitions:
@@ -17,7 +19,9 @@ def build_definitions(project: Project) -> dg.Definitions:
     executor, io_manager = executor_for(project)
     return dg.Definitions(
         assets=[chunks_asset(partitions), *day_assets(partitions)],
-        jobs=[dg.define_asset_job(JOB, description="Every asset of one site and day.")],
+        jobs=[dg.define_asset_job(BUILD_JOB, description="Every asset of one site and day."), crawl_job],
+        schedules=daily_schedules(project),
+        sensors=[Reconciler(project.folder).sensor(), alert_sensor(project), reload_sensor(project, partitions)],
         resources={"project": ProjectResource(folder=str(project.folder)), "io_manager": io_manager},
         executor=executor,
     )

@@ -1,32 +1,51 @@
 """The Dagster instance that `run` and `ui` share."""
 
-import os
-from pathlib import Path
-
 import dagster as dg
+from dagster._core.instance.ref import InstanceRef
 from filelock import FileLock
 
-from crawl_pipeline.orchestration.partitions import SITES
+from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.home import home_folder
+from crawl_pipeline.orchestration.partitions import add_sites
 from crawl_pipeline.project import Project
 
 _CONFIG = """\
 telemetry:
   enabled: false
-# Each run uses every core, and up to `memory_limit`.
+nux:
+  enabled: false
+# Fails a run that never starts, which would otherwise keep its place in the queue.
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
 concurrency:
   runs:
-    max_concurrent_runs: 2
+    max_concurrent_runs: 6
+    tag_concurrency_limits:
+      # Each build uses every core, and up to `memory_limit`.
+      - key: dagster/partition
+        limit: 2
+      # A site's days are built one after another, since each diff needs the day before.
+      - key: dagster/partition/site
+        value: {applyLimitPerUniqueValue: true}
+        limit: 1
+      # Crawls take hours, and must leave room for builds.
+      - key: crawl-pipeline/crawl
+        limit: 4
 """
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:
     """The one in $DAGSTER_HOME, else in the project's .dagster/, with a partition for each site."""
-    home = Path(os.environ.get("DAGSTER_HOME") or project.folder / ".dagster").expanduser().resolve()
-    home.mkdir(parents=True, exist_ok=True)
+    home = home_folder(project)
+    config = home / "dagster.yaml"
     with FileLock(home / "setup.lock"):  # two first runs would both create its databases
-        if not (home / "dagster.yaml").exists():
-            (home / "dagster.yaml").write_text(_CONFIG)
-        instance = dg.DagsterInstance.from_config(str(home))
-        assert SITES.name
-        instance.add_dynamic_partitions(SITES.name, project.sites())
+        if not config.exists():
+            config.write_text(_CONFIG)
+        try:
+            reference = InstanceRef.from_dir(str(home), overrides={"telemetry": {"enabled": False}})
+            instance = dg.DagsterInstance.from_ref(reference)
+        except Exception as error:  # bad YAML, an unset variable, a missing extra, a database that is down
+            raise PipelineError(f"{config}: Dagster cannot start with this. {error}") from None
+        add_sites(instance, project.sites())
     return instance

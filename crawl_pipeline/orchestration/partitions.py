@@ -1,25 +1,38 @@
 """Every asset is partitioned by day x site."""
 
-from datetime import date, datetime, timedelta
-from zoneinfo import ZoneInfo
+from contextlib import suppress
+from datetime import date, timedelta
 
 import dagster as dg
 
+from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.project import Project
 from crawl_pipeline.site import Site
 
-SITES = dg.DynamicPartitionsDefinition(name="sites")
+_SITES = "sites"
 _DAYS_BACK = 30
 
 
+def day_range(project: Project) -> tuple[date, date]:
+    """From the oldest folder to today, or to the newest folder if that is later."""
+    today = date.fromisoformat(project.settings.schedule.today())
+    days = [today - timedelta(_DAYS_BACK), today]
+    for site in project.sites():
+        with suppress(OSError, PipelineError):  # reported when the site itself is built
+            days += map(date.fromisoformat, Site(project, site).folders)
+    return min(days), max(days)
+
+
 def day_by_site(project: Project) -> dg.MultiPartitionsDefinition:
-    """The days reach from the oldest folder to today, or to the newest folder if that is later."""
-    timezone = project.settings.schedule.timezone
-    today = datetime.now(ZoneInfo(timezone)).date()
-    folders = [date.fromisoformat(day) for site in project.sites() for day in Site(project, site).folders]
-    first, last = min([today - timedelta(_DAYS_BACK), *folders]), max([today, *folders])
-    days = dg.DailyPartitionsDefinition(first.isoformat(), timezone=timezone, end_offset=1 + (last - today).days)
-    return dg.MultiPartitionsDefinition({"day": days, "site": SITES})
+    schedule = project.settings.schedule
+    first, last = day_range(project)
+    ahead = (last - date.fromisoformat(schedule.today())).days
+    days = dg.DailyPartitionsDefinition(first.isoformat(), timezone=schedule.timezone, end_offset=1 + max(ahead, 0))
+    return dg.MultiPartitionsDefinition({"day": days, "site": dg.DynamicPartitionsDefinition(name=_SITES)})
+
+
+def add_sites(instance: dg.DagsterInstance, sites: list[str]) -> None:
+    instance.add_dynamic_partitions(_SITES, sites)
 
 
 def partition_key(site: str, day: str) -> dg.MultiPartitionKey:

@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Self
 
 import dagster as dg
 
 from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.orchestration.runs import sign_of_life
 from crawl_pipeline.project import Project
 
 # Run metadata: the asset that is to be built even though it is up to date.
 FORCE_TAG = "crawl-pipeline/force"
 
 
-class ProjectResource(dg.ConfigurableResource[None]):
+class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
     """The settings are read anew by every step, so that an edit needs no restart."""
 
     folder: str
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
+        assert context.instance and context.run
+        with sign_of_life(context.instance, context.run.run_id):
+            yield self
 
     @contextmanager
     def opened(self) -> Iterator[Project]:

@@ -1,0 +1,96 @@
+"""The sensor that requests whatever is stale: one day of a site at a time, oldest first."""
+
+import time
+from collections.abc import Iterator
+from math import inf
+from pathlib import Path
+from typing import NamedTuple
+
+import dagster as dg
+
+from crawl_pipeline.alerts import note_failed_run
+from crawl_pipeline.backlog import Work, backlog, site_signature
+from crawl_pipeline.errors import explained_failures
+from crawl_pipeline.orchestration.partitions import add_sites
+from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, unfinished
+from crawl_pipeline.plan import Plan
+from crawl_pipeline.project import Project
+from crawl_pipeline.site import Site
+
+_WORK_TAG = "crawl-pipeline/work"
+# The pauses before the same work is tried again. After the last try it waits for its files or settings to change.
+RETRY_SECONDS = (60, 600, 3600, 6 * 3600)
+# Dagster gives up on a tick after a minute. The sites that one leaves out come first in the next.
+_TICK_SECONDS = 20
+
+
+class _Idle(NamedTuple):
+    """There is nothing to request for a site until this time, unless its signature changes."""
+
+    signature: str
+    until: float
+
+
+class Reconciler:
+    """What it remembers only saves time: the warehouse says what is stale, and Dagster's runs what has been tried."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._looked_at: dict[str, float] = {}
+        self._idle: dict[str, _Idle] = {}
+
+    def sensor(self) -> dg.SensorDefinition:
+        return dg.SensorDefinition(
+            name="reconcile",
+            description="Builds whatever is missing or stale, once its folder has been quiet for `quiet_for`.",
+            evaluation_fn=self._requests,
+            job_name=BUILD_JOB,
+            minimum_interval_seconds=10,
+            default_status=dg.DefaultSensorStatus.RUNNING,
+        )
+
+    def _requests(self, context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
+        deadline = time.monotonic() + _TICK_SECONDS
+        project, instance = Project.open(self._folder), context.instance
+        sites = project.sites()
+        add_sites(instance, sites)
+        fail_dead_runs(instance)
+        building, crawling = unfinished(instance)
+        for name in sorted(set(sites) - building, key=lambda name: (self._looked_at.get(name, -inf), name)):
+            self._looked_at[name] = time.monotonic()
+            try:
+                with explained_failures():
+                    work = self._next_work(instance, Site(project, name).list_all(), crawling)
+            except Exception as error:  # one bad site must not stop the others
+                context.log.warning(f"{name}: {error}")
+                note_failed_run(project, name, project.settings.schedule.today(), f"{name}: {error}")
+            else:
+                if work:
+                    yield build_request(name, work.day, work.assets, {_WORK_TAG: work.signature})
+            if time.monotonic() > deadline:
+                return
+
+    def _next_work(self, instance: dg.DagsterInstance, site: Site, crawling: set[tuple[str, str]]) -> Work | None:
+        now, signature = time.time(), site_signature(site)
+        idle = self._idle.get(site.name)
+        if idle and idle.signature == signature and now < idle.until:
+            return None
+        until = inf
+        for work in backlog(Plan(site)):
+            due = max(work.ready_at, _next_try(instance, work))
+            if due <= now and (site.name, work.day) not in crawling:
+                return work
+            until = min(until, due)
+        self._idle[site.name] = _Idle(signature, until)
+        return None
+
+
+def _next_try(instance: dg.DagsterInstance, work: Work) -> float:
+    runs = instance.get_run_records(dg.RunsFilter(tags={_WORK_TAG: work.signature}), limit=len(RETRY_SECONDS) + 1)
+    if not runs:
+        return 0.0
+    ended = runs[0].end_time or runs[0].update_timestamp.timestamp()
+    if len(runs) <= len(RETRY_SECONDS):
+        return ended + RETRY_SECONDS[len(runs) - 1]
+    # Work that went well and is wanted again, because its result was deleted, is never given up.
+    return ended + RETRY_SECONDS[-1] if runs[0].dagster_run.is_success else inf

@@ -1,0 +1,80 @@
+"""What happens each day at the time in the settings."""
+
+from collections.abc import Callable, Iterator
+
+import dagster as dg
+
+from crawl_pipeline.backlog import is_quiet
+from crawl_pipeline.crawler import crawl
+from crawl_pipeline.orchestration.partitions import add_sites, partition_key, site_and_day
+from crawl_pipeline.orchestration.resources import ProjectResource
+from crawl_pipeline.orchestration.runs import BUILD_JOB, CRAWL_TAG, build_request, unfinished
+from crawl_pipeline.plan import ASSETS
+from crawl_pipeline.project import Project
+from crawl_pipeline.site import Site
+
+_Requests = Callable[[Project, dg.ScheduleEvaluationContext], Iterator[dg.RunRequest]]
+
+
+@dg.op
+def run_crawler(context: dg.OpExecutionContext, project: ProjectResource) -> None:
+    site, _ = site_and_day(context.run.tags.get(CRAWL_TAG, ""))
+    with project.opened() as opened:
+        if not opened.settings.site(site).crawl:
+            raise dg.Failure(f"The tag {CRAWL_TAG} must be DAY|SITE, for a site with a `crawl` setting.")
+        # Not the tag's day: an old run may be launched again, and a crawler sees only the present.
+        today = opened.settings.schedule.today()
+        context.log.info(f"{site} {today}: {'crawled' if crawl(opened, site, today) else 'crawled already'}")
+
+
+@dg.job(name="crawl_site", executor_def=dg.in_process_executor)
+def crawl_job() -> None:
+    """Runs one site's crawler, for today. The `reconcile` sensor then builds the day."""
+    run_crawler()
+
+
+def daily_schedules(project: Project) -> list[dg.ScheduleDefinition]:
+    settings = project.settings.schedule
+
+    def daily(name: str, job: str, requests: _Requests, description: str) -> dg.ScheduleDefinition:
+        def tick(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
+            yield from requests(Project.open(project.folder), context)
+
+        return dg.ScheduleDefinition(
+            name=name,
+            description=description,
+            job_name=job,
+            execution_fn=tick,
+            cron_schedule=f"{settings.at.minute} {settings.at.hour} * * *",
+            execution_timezone=settings.timezone,
+            default_status=dg.DefaultScheduleStatus.RUNNING if settings.enabled else dg.DefaultScheduleStatus.STOPPED,
+        )
+
+    return [
+        daily("daily_build", BUILD_JOB, _builds, "Builds today for each site that has no `crawl` setting."),
+        daily("daily_crawl", crawl_job.name, _crawls, "Starts the crawler of each site that has a `crawl` setting."),
+    ]
+
+
+def _crawls(project: Project, context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
+    today = project.settings.schedule.today()
+    for site, settings in project.settings.sites.items():
+        if settings.crawl:
+            yield dg.RunRequest(run_key=site, tags={CRAWL_TAG: str(partition_key(site, today))})
+
+
+def _builds(project: Project, context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
+    """A site that is busy, or whose folder is not yet quiet, is left to the sensor."""
+    today, sites = project.settings.schedule.today(), project.sites()
+    add_sites(context.instance, sites)
+    building, _ = unfinished(context.instance)
+    for name in sites:
+        if name in building or project.settings.site(name).crawl:
+            continue
+        try:
+            is_ready = is_quiet(Site(project, name), today)
+        except Exception as error:  # one bad site must not stop the others, and the sensor alerts to it
+            context.log.warning(f"{name}: {error}")
+        else:
+            if is_ready:
+                yield build_request(name, today, list(ASSETS), {}).with_replaced_attrs(run_key=name)

@@ -1,0 +1,88 @@
+"""Crawls that need a server: real wget against a site on loopback, and crawls kept on S3."""
+
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+import s3fs
+
+from crawl_pipeline.project import Project
+from crawl_pipeline.settings import ScheduleSettings
+from tests.support import html
+from tests.test_crawler import COPY, set_crawler
+
+pytestmark = pytest.mark.services
+
+
+@contextmanager
+def website(folder, files):
+    """Yields its address, and the paths that it was asked for."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    asked = []
+
+    class Handler(SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            asked.append(self.path)
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", asked
+        server.shutdown()
+
+
+def test_two_commands_lead_from_an_address_to_a_snapshot(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with website(tmp_path / "other", {"docs/index.html": html()}) as (other, asked_of_other):
+        links = ["a.html", "sub", "gone.html", "private.html", "photo.jpg", "/outside.html", f"{other}/docs/"]
+        files = {
+            "robots.txt": "User-agent: *\nDisallow: /docs/private",
+            "docs/index.html": html("Home", links),
+            "docs/sub/index.html": html("Sub", ["deep.html"]),
+            **dict.fromkeys(["docs/a.html", "docs/sub/deep.html", "docs/private.html", "outside.html"], html()),
+        }
+        with website(tmp_path / "site", files) as (address, asked):
+            assert project.cli("init", f"{address}/docs/").code == 0
+            project.run("--crawl")
+
+    statuses = {
+        url.removeprefix(address): status for url, status in project.rows("select final_url, status from snapshot")
+    }
+    assert statuses == {
+        "/docs/": 200,
+        "/docs/a.html": 200,
+        "/docs/sub/": 200,
+        "/docs/sub/deep.html": 200,
+        "/docs/gone.html": 404,
+    }
+    assert not asked_of_other and not {"/docs/private.html", "/docs/photo.jpg", "/outside.html"} & set(asked)
+    assert sorted(path.name for path in project.path.glob("crawls/**/*") if path.is_file()) == [
+        ".crawled",
+        "crawl.warc.gz",
+    ]
+
+
+def test_a_crawl_reaches_s3_whole_or_not_at_all(project, bucket, monkeypatch):
+    day = f"crawls/example/{ScheduleSettings().today()}"
+    set_crawler(project, f'{COPY}; mkdir "$1/more"; gunzip < site.warc.gz > "$1/more/b.warc"', first=bucket.settings)
+    copy = s3fs.S3FileSystem._cp_file
+    halfway = []
+
+    def copy_one_only(filesystem, source, target):
+        if target.endswith("site.warc.gz"):
+            halfway.append(project.run(expect=2))
+            raise OSError("the connection was lost")
+        s3fs.core.sync(filesystem.loop, copy, filesystem, source, target)
+
+    with monkeypatch.context() as patch:
+        filesystem = Project.open(project.path).crawls.filesystem
+        patch.setattr(filesystem, "cp_file", partial(copy_one_only, filesystem))
+        assert "the connection was lost" in project.run("--crawl", expect=2).err
+    assert "upload-unfinished" in halfway[0].err
+    assert bucket.names("crawls") == bucket.names("warehouse/sites") == []
+
+    assert "11 pages" in project.run("--crawl").out
+    assert bucket.names("crawls") == [f"{day}/{name}" for name in (".crawled", "more/b.warc", "site.warc.gz")]
