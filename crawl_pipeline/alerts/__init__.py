@@ -1,0 +1,43 @@
+"""Tells people what went wrong, once. What is due follows from the warehouse's records, whoever made them."""
+
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from crawl_pipeline.alerts.alert import Alert
+from crawl_pipeline.alerts.delivery import Ledger, deliver
+from crawl_pipeline.alerts.failed_runs import note_failed_run, sites_with_failed_runs
+from crawl_pipeline.alerts.outbox import queue
+from crawl_pipeline.alerts.receivers import receivers_of
+from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.project import Project
+
+__all__ = ["note_failed_run", "notify"]
+
+
+def notify(project: Project, *, now: datetime | None = None) -> list[str]:
+    """Queue whatever is due, and send it. Returns what stood in the way, in words that hold no secret."""
+    receivers = receivers_of(project.settings.alerts)
+    if not receivers:
+        return []
+    moment = (now or datetime.now(UTC)).astimezone(ZoneInfo(project.settings.schedule.timezone))
+    try:
+        with explained_failures():
+            ledgers = [Ledger(project.warehouse, receiver) for receiver in receivers]
+            sites = sorted({*project.sites(), *sites_with_failed_runs(project)})
+    except PipelineError as error:
+        return [f"No alert can be sent. {error}"]
+
+    def is_delivered(alert: Alert) -> bool:
+        return not any(ledger.news(alert) for ledger in ledgers)
+
+    due, faults = [], []
+    for site in sites:
+        alerts, site_faults = queue(project, site, moment, is_delivered)
+        due += alerts
+        faults += site_faults
+    # Side by side, so that a receiver that hangs keeps no other waiting.
+    with ThreadPoolExecutor(len(ledgers)) as threads:
+        for receiver_faults in threads.map(lambda ledger: deliver(ledger, due, moment), ledgers):
+            faults += receiver_faults
+    return faults

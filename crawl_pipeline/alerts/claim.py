@@ -1,0 +1,66 @@
+"""The right to send to one receiver, held by one process at a time and lost by one that dies."""
+
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from crawl_pipeline.storage import Location
+from crawl_pipeline.warehouse import Warehouse
+
+# Longer than any one message can take.
+LEASE_SECONDS = 300
+WAIT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Claims are numbered files, and the highest counts. Only one process can create the next."""
+
+    warehouse: Warehouse
+    folder: Location
+    number: int
+
+    def renew(self) -> bool:
+        """False if it expired and another process has taken over."""
+        if _numbers(self.folder)[-1] != self.number:
+            return False
+        self.expire_at(time.time() + LEASE_SECONDS)
+        return True
+
+    def expire_at(self, moment: float) -> None:
+        self.warehouse.write_json(self.folder / f"{self.number}.json", {"expires": moment})
+
+
+@contextmanager
+def claimed(warehouse: Warehouse, folder: Location) -> Iterator[Claim | None]:
+    """None if another process holds the claim, and keeps it for longer than we wait."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not (claim := _take(warehouse, folder)) and time.monotonic() < deadline:
+        time.sleep(0.25)
+    try:
+        yield claim
+    finally:
+        if claim:
+            claim.expire_at(0)
+
+
+def _take(warehouse: Warehouse, folder: Location) -> Claim | None:
+    numbers = _numbers(folder)
+    last = (folder / f"{numbers[-1]}.json").read_json()
+    if last and last["expires"] > time.time():
+        return None
+    number = numbers[-1] + 1
+    content = json.dumps({"expires": time.time() + LEASE_SECONDS}).encode()
+    # After a pause, the number may be one that was used and cleared away meanwhile.
+    if not (folder / f"{number}.json").create(content) or _numbers(folder)[-1] != number:
+        return None
+    for old in numbers[1:]:
+        (folder / f"{old}.json").delete()
+    return Claim(warehouse, folder, number)
+
+
+def _numbers(folder: Location) -> list[int]:
+    names = (name.removesuffix(".json") for name in folder.entries())
+    return [0, *sorted(int(name) for name in names if name.isdecimal())]

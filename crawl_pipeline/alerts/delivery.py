@@ -1,0 +1,106 @@
+"""Sends a receiver what it has not had yet, and records what it has."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, Alert, finding_subject
+from crawl_pipeline.alerts.batching import WINDOW, batches, is_news
+from crawl_pipeline.alerts.claim import Claim, claimed
+from crawl_pipeline.alerts.messages import message_about
+from crawl_pipeline.alerts.receivers import DeliveryError, MessageRefusedError, Receiver
+from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.warehouse import Record, Warehouse, read_record
+
+# A receiver that has been down for longer than this is tried only this often: a wrong password can lock an account.
+RETRY_INTERVAL = timedelta(minutes=15)
+
+
+class Ledger:
+    """What one receiver has been told. Only the holder of its claim writes it."""
+
+    def __init__(self, warehouse: Warehouse, receiver: Receiver) -> None:
+        self.warehouse = warehouse
+        self.receiver = receiver
+        self.folder = warehouse.root / "alerts" / "receivers" / receiver.id
+        self._file = self.folder / "delivered.json"
+        self.load()
+
+    def load(self) -> None:
+        self._record: Record = read_record(self._file) or {"told": {}, "past_messages": [], "outage": None}
+
+    def news(self, alert: Alert) -> Alert | None:
+        """The part of the alert that this receiver has not had."""
+        told = set(self._record["told"].get(alert.site, {}).get(alert.day, ()))
+        untold = alert.subjects - told
+        if not untold:
+            return None
+        has_findings = bool(untold - alert.problems.keys())
+        problems = {
+            name: diagnosis
+            for name, diagnosis in alert.problems.items()
+            if name in untold or (name == CRITICAL_FINDINGS and has_findings)
+        }
+        pages = [page for page in alert.pages if finding_subject(page) not in told]
+        return replace(alert, problems=problems, pages=pages, follow_up=bool(told))
+
+    def due(self, alerts: list[Alert], now: datetime) -> list[list[Alert]]:
+        return batches([news for alert in alerts if (news := self.news(alert))], self._past_messages(now), now)
+
+    def note_delivery(self, batch: list[Alert], now: datetime) -> None:
+        for alert in batch:
+            days = self._record["told"].setdefault(alert.site, {})
+            days[alert.day] = sorted({*days.get(alert.day, ()), *alert.subjects})
+        moments = self._past_messages(now) + ([] if is_news(batch[0], now) else [now])
+        self._save(past_messages=[moment.isoformat() for moment in moments], outage=None)
+
+    def note_failure(self, cause: str, now: datetime) -> None:
+        since = (self._record["outage"] or {}).get("since", now.isoformat())
+        self._save(outage={"since": since, "tried": now.isoformat(), "cause": cause})
+
+    def reason_to_rest(self, now: datetime) -> str | None:
+        if not (outage := self._record["outage"]):
+            return None
+        since, tried = (datetime.fromisoformat(outage[name]) for name in ("since", "tried"))
+        return outage["cause"] if tried - since > RETRY_INTERVAL > now - tried else None
+
+    def _past_messages(self, now: datetime) -> list[datetime]:
+        moments = map(datetime.fromisoformat, self._record["past_messages"])
+        return [moment for moment in moments if now - moment < WINDOW]
+
+    def _save(self, **changes: object) -> None:
+        self._record |= changes
+        self.warehouse.write_json(self._file, self._record)
+
+
+def deliver(ledger: Ledger, alerts: list[Alert], now: datetime) -> list[str]:
+    """Returns what stood in the way."""
+    try:
+        with explained_failures():
+            ledger.receiver.address()  # a missing variable is told of before the day on which it matters
+            if not ledger.due(alerts, now):
+                return []
+            cause = ledger.reason_to_rest(now)
+            if not cause:
+                with claimed(ledger.warehouse, ledger.folder / "claims") as claim:
+                    cause = _send(ledger, claim, alerts, now) if claim else None
+    except PipelineError as error:
+        cause = str(error)
+    return [f"Cannot alert {ledger.receiver.name}: {cause} Its alerts stay in the outbox."] if cause else []
+
+
+def _send(ledger: Ledger, claim: Claim, alerts: list[Alert], now: datetime) -> str | None:
+    ledger.load()  # another process may have sent some meanwhile
+    cause = None
+    for batch in ledger.due(alerts, now):
+        if not claim.renew():
+            break
+        try:
+            ledger.receiver.send(message_about(batch, str(ledger.warehouse.root)))
+        except DeliveryError as error:
+            cause = str(error)
+            if not isinstance(error, MessageRefusedError):
+                ledger.note_failure(cause, now)
+                break
+        else:
+            ledger.note_delivery(batch, now)
+    return cause

@@ -1,0 +1,109 @@
+"""Alerts as JSON for programs, and as plain text for people."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from uuid import uuid4
+
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWLER, FAILED_RUN, MISSING_CRAWL, Alert
+from crawl_pipeline.warehouse import Record, fingerprint
+from crawl_pipeline.wording import counted, printable
+
+_HEADLINES = {
+    CRITICAL_FINDINGS: "critical findings",
+    FAILED_CRAWLER: "the crawler failed",
+    FAILED_RUN: "a run failed",
+    MISSING_CRAWL: "no crawl arrived",
+}
+_PAGES = 10
+_DIGEST_DAYS = 20
+_LONGEST_LINE = 1000
+
+
+@dataclass(frozen=True)
+class Message:
+    """The webhook's JSON, field for field. Other receivers get the title and the text."""
+
+    idempotency_key: str
+    type: str
+    title: str
+    text: str
+    alerts: list[Record]
+
+
+def message_about(alerts: list[Alert], warehouse: str) -> Message:
+    """A digest, if there are several."""
+    alerts = sorted(alerts, key=lambda alert: (alert.day, alert.site), reverse=True)
+    records = [_record(alert, warehouse) for alert in alerts]
+    if len(alerts) > 1:
+        key = fingerprint([record["id"] for record in records])
+        return Message(key, "digest", *_as_text(*_digest(alerts)), records)
+    return Message(records[0]["id"], "alert", *_as_text(*_single(alerts[0])), records)
+
+
+def trial_message() -> Message:
+    text = "This is a trial, sent by `crawl-pipeline alerts test`. Nothing is wrong."
+    return Message(uuid4().hex, "test", "crawl-pipeline: trial alert", text, [])
+
+
+def _record(alert: Alert, warehouse: str) -> Record:
+    return {
+        "id": fingerprint([warehouse, alert.site, alert.day, sorted(alert.subjects)]),
+        "site": alert.site,
+        "day": alert.day,
+        "follow_up": alert.follow_up,
+        "problems": [{"name": name, "diagnosis": diagnosis} for name, diagnosis in alert.problems.items()],
+        "pages": alert.pages[:_PAGES],
+        "report_url": alert.report_url,
+    }
+
+
+def _single(alert: Alert) -> tuple[str, list[str]]:
+    lines = [f"{_headline(name)}: {diagnosis}" for name, diagnosis in alert.problems.items()]
+    # Before the pages, since some services cut a long message short.
+    if alert.report_url:
+        lines += ["", f"Report: {alert.report_url}"]
+    if alert.pages:
+        lines += ["", "Top pages:"]
+    for page in alert.pages[:_PAGES]:
+        detail = f" ({_shortened(page['detail'], 200)})" if page["detail"] else ""
+        lines.append(f"{page['severity']} - {page['label']}: {_shortened(page['url'], 300)}{detail}")
+    return _summary(alert), lines
+
+
+def _digest(alerts: list[Alert]) -> tuple[str, list[str]]:
+    sites = {alert.site for alert in alerts}
+    whose = alerts[0].site if len(sites) == 1 else counted(len(sites), "site")
+    tally = Counter(name for alert in alerts for name in alert.problems)
+    lines = [f"{_headline(name)}: {counted(days, 'day')}" for name, days in tally.most_common()]
+    lines += ["", "`crawl-pipeline status` lists the days. The latest:"]
+    for alert in alerts[:_DIGEST_DAYS]:
+        lines.append(_summary(alert) + (f" {alert.report_url}" if alert.report_url else ""))
+    if len(alerts) > _DIGEST_DAYS:
+        lines.append(f"and {len(alerts) - _DIGEST_DAYS:,} more")
+    return f"{whose}: digest of {len(alerts):,} alerts, {alerts[-1].day} to {alerts[0].day}", lines
+
+
+def _summary(alert: Alert) -> str:
+    follow_up = " (follow-up)" if alert.follow_up else ""
+    return f"{alert.site} {alert.day}{follow_up}: {', '.join(map(_headline, alert.problems))}"
+
+
+def _headline(problem: str) -> str:
+    return _HEADLINES.get(problem, f"{problem} failed")
+
+
+def _as_text(title: str, lines: list[str]) -> tuple[str, str]:
+    return _inert(title), "\n".join(map(_inert, lines))
+
+
+def _inert(text: str) -> str:
+    """One line that mentions nobody and holds no tag or disguised link, even where a service reads markup in text."""
+    line = printable(_shortened(" ".join(text.split()), _LONGEST_LINE))
+    line = re.sub(r"\w+://\S+", lambda url: url[0].replace("@", "%40"), line)
+    line = line.replace("@", "@\N{ZERO WIDTH SPACE}").replace("](", "] (")
+    return line.replace("<", "\N{SINGLE LEFT-POINTING ANGLE QUOTATION MARK}")
+
+
+def _shortened(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 3]}..."

@@ -1,0 +1,156 @@
+"""A site's alerts, kept in step with its records, so that one that is no longer true is never sent."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import datetime, timedelta
+
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWLER, Alert
+from crawl_pipeline.alerts.batching import FEW, is_news
+from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
+from crawl_pipeline.alerts.findings import top_pages
+from crawl_pipeline.alerts.missing import missing_crawl
+from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.plan import ASSETS, Plan, State
+from crawl_pipeline.project import Project
+from crawl_pipeline.site import Site
+from crawl_pipeline.warehouse import Record, fingerprint, read_record
+from crawl_pipeline.wording import counted
+
+# How long alerts wait for unbuilt days when nothing is building them.
+PATIENCE = timedelta(hours=6)
+# Findings cost a query a day, and those of older crawls are history.
+CRAWLS_SEARCHED = 30
+
+
+def queue(
+    project: Project, site: str, now: datetime, is_delivered: Callable[[Alert], bool]
+) -> tuple[list[Alert], list[str]]:
+    """The site's alerts that may be sent now, and whatever kept us from looking."""
+    faults: list[str] = []
+    for look in (lambda: _Outbox(project, site, now, faults).refresh(is_delivered), lambda: _noted(project, site)):
+        try:
+            with explained_failures():
+                return look(), faults
+        except PipelineError as error:
+            faults.append(f"Cannot look for alerts about {site}. {error}")
+    return [], faults[:1]
+
+
+def _noted(project: Project, site: str) -> list[Alert]:
+    """All that is known of a site that cannot be read."""
+    return [Alert(site, day, problems) for day, problems in open_failures(project, site, None).items()]
+
+
+class _Outbox:
+    """One file a site. For each built day it holds a stamp of the day's files, and the alert if there is one."""
+
+    def __init__(self, project: Project, name: str, now: datetime, faults: list[str]) -> None:
+        self._site = Site(project, name).list_all()
+        self._plan = Plan(self._site)
+        self._now = now
+        self._faults = faults
+        self._days = self._site.days()
+        self._failures = open_failures(project, name, self._plan)
+        self._file = project.warehouse.root / "alerts" / "outbox" / f"{name}.json"
+        self._stored = read_record(self._file) or {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
+
+    def refresh(self, is_delivered: Callable[[Alert], bool]) -> list[Alert]:
+        stamps = self._stamps()
+        entries = {day: entry for day, entry in self._stored["days"].items() if entry["stamp"] == stamps.get(day)}
+        settled = {
+            day for day, entry in entries.items() if not entry["alert"] or is_delivered(Alert(**entry["alert"]))
+        } - self._failures.keys()
+        unsettled = sorted({*self._days, *self._failures} - settled)
+        unbuilt = [day for day in unsettled if day not in self._failures and self._plan.stale_assets(day)]
+        backlog = self._backlog(unbuilt)
+        is_patient = self._now - datetime.fromisoformat(backlog["changed"]) < PATIENCE
+
+        alerts = {}
+        for day in unsettled:
+            if is_patient and day in unbuilt:
+                continue
+            diff_waits = is_patient and self._awaits_earlier_day(day)
+            is_final = day in stamps and not (diff_waits or day in self._failures or self._plan.stale_assets(day))
+            if is_final and day in entries:
+                alert: Alert | None = Alert(**entries[day]["alert"])
+            else:
+                known_faults = len(self._faults)
+                alert = self._alert(day, diff_waits)
+                if is_final and len(self._faults) == known_faults:
+                    entries[day] = {"stamp": stamps[day], "alert": asdict(alert) if alert else None}
+            if alert and (is_news(alert, self._now) or not (is_patient and backlog["is_backfill"])):
+                alerts[day] = alert
+
+        record = self._stored | {"backlog": backlog, "days": entries}
+        if record != self._stored:
+            self._site.project.warehouse.write_json(self._file, record)
+        missing = missing_crawl(self._site, self._now, datetime.fromisoformat(record["watched_since"]))
+        if missing and FAILED_CRAWLER not in self._failures.get(missing.day, ()):
+            return [*alerts.values(), missing]
+        return list(alerts.values())
+
+    def _stamps(self) -> dict[str, str]:
+        """From listings alone. A day's findings also rest on the ranks of the crawl before it."""
+        site, stamps, previous = self._site, {}, None
+        settings = fingerprint([site.settings.model_dump_json(), site.project.settings.alerts.report_url])
+        for day in self._days:
+            crawl, published, state = (
+                folder_stamp(site, root, day) for root in (site.crawls, site.published, site.state)
+            )
+            stamps[day] = fingerprint([settings, crawl, published, state, previous])
+            if site.has_snapshot(day):
+                previous = published
+        return stamps
+
+    def _backlog(self, unbuilt: list[str]) -> Record:
+        """The days that wait to be built, and when that last changed. A backfill lasts until none is left."""
+        before: Record = self._stored["backlog"]
+        if unbuilt == before.get("days"):
+            return before
+        is_backfill = len(unbuilt) > FEW or bool(unbuilt and before.get("is_backfill"))
+        return {"days": unbuilt, "changed": self._now.isoformat(), "is_backfill": is_backfill}
+
+    def _awaits_earlier_day(self, day: str) -> bool:
+        """Whether building an earlier day may yet change this day's diff. One whose run failed is not waited for."""
+        plan, previous = self._plan, self._site.previous_crawl(day)
+        borrows = any(
+            plan.status(each, "pages").record.get("lender_pool") is not None for each in (day, previous) if each
+        )
+        for earlier in self._site.days_before(day):
+            states = {plan.status(earlier, asset).state for asset in ("snapshot", "pagerank")}
+            if State.STALE in states and earlier not in self._failures:
+                return True
+            if earlier == previous and not borrows:
+                break
+        return False
+
+    def _alert(self, day: str, diff_waits: bool) -> Alert | None:
+        plan = self._plan
+        assets = [asset for asset in ASSETS if not (diff_waits and asset == "diff")]
+        problems = {
+            check.name: check.message
+            for asset in assets
+            for check in plan.status(day, asset).checks
+            if not check.passed
+        }
+        pages: list[Record] = []
+        if not diff_waits and self._may_have_findings(day):
+            try:
+                with explained_failures():
+                    pages, critical = top_pages(plan, day)
+            except PipelineError as error:
+                self._faults.append(f"Cannot look for findings of {self._site.name} on {day}. {error}")
+            else:
+                if critical:
+                    since = plan.status(day, "diff").facts["previous_day"]
+                    problems[CRITICAL_FINDINGS] = f"{counted(critical, 'finding')} on important pages since {since}."
+        problems |= self._failures.get(day, {})
+        has_report = not diff_waits and plan.status(day, "report").state is State.DONE
+        report_url = self._site.report_url(day) if has_report else None
+        return Alert(self._site.name, day, problems, pages, report_url) if problems else None
+
+    def _may_have_findings(self, day: str) -> bool:
+        diff = self._plan.status(day, "diff")
+        if diff.state is not State.DONE or day not in self._days[-CRAWLS_SEARCHED:]:
+            return False
+        return any(diff.facts[count] for count in ("changed", "appeared", "disappeared", "redirects_changed"))

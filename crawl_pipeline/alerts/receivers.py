@@ -1,0 +1,122 @@
+"""Where alerts go. An address is a secret, so no error here quotes one, nor anything that a library said about one."""
+
+import hashlib
+import logging
+import os
+import re
+import time
+from abc import ABC, abstractmethod
+from dataclasses import asdict, dataclass, field
+
+from crawl_pipeline.alerts.messages import Message
+from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.settings import AlertSettings
+
+TIMEOUT_SECONDS = 10
+# A run from cron may be the day's only chance, so a hiccup is ridden out.
+RETRY_PAUSES = (0.5, 1.5)
+
+
+class DeliveryError(PipelineError):
+    """Why a message did not get through."""
+
+
+class MessageRefusedError(DeliveryError):
+    """The receiver is up, and may well take another message."""
+
+
+@dataclass(frozen=True)
+class Receiver(ABC):
+    name: str
+    setting: str = field(repr=False)
+
+    @property
+    def id(self) -> str:
+        """Stays the same when a variable's value changes. The hash is slow and short, to give no password away."""
+        return hashlib.scrypt(self.setting.encode(), salt=type(self).__name__.encode(), n=2**13, r=8, p=1).hex()[:10]
+
+    def address(self) -> str:
+        def value(variable: re.Match[str]) -> str:
+            if found := os.environ.get(variable[1], "").strip():
+                return found
+            raise DeliveryError(f"the environment variable {variable[1]} is not set.")
+
+        return re.sub(r"\$\{(\w+)\}", value, self.setting.strip())
+
+    def send(self, message: Message) -> None:
+        # These libraries log the addresses that they are given.
+        for name in ("apprise", "urllib3", "requests_oauthlib", "oauthlib"):
+            logger = logging.getLogger(name)
+            logger.propagate = False
+            logger.handlers = [logging.NullHandler()]
+        self._send(self.address(), message)
+
+    @abstractmethod
+    def _send(self, address: str, message: Message) -> None: ...
+
+
+class Webhook(Receiver):
+    def _send(self, address: str, message: Message) -> None:
+        status = self._post(address, message)
+        for pause in RETRY_PAUSES:
+            if status == 429 or status >= 500:
+                time.sleep(pause)
+                status = self._post(address, message)
+        if not 200 <= status < 300:
+            advice = " Give the address that it redirects to." if 300 <= status < 400 else ""
+            error = MessageRefusedError if status in (400, 409, 413, 422) else DeliveryError
+            raise error(f"it answered HTTP {status}.{advice}")
+
+    def _post(self, address: str, message: Message) -> int:
+        import requests
+
+        try:
+            with requests.post(
+                address,
+                json=asdict(message),
+                headers={"Idempotency-Key": message.idempotency_key, "User-Agent": "crawl-pipeline"},
+                timeout=TIMEOUT_SECONDS,
+                allow_redirects=False,  # following one would turn the POST into a GET, which looks like success
+                stream=True,  # the answer's body is never read, so it cannot keep us
+            ) as response:
+                return int(response.status_code)
+        except requests.Timeout:
+            cause = f"it did not answer within {TIMEOUT_SECONDS} seconds."
+        except requests.exceptions.SSLError:
+            cause = "no trusted TLS connection could be made."
+        except ValueError:
+            cause = "its address is not an http:// or https:// URL."
+        except OSError:
+            cause = "it cannot be reached."
+        raise DeliveryError(cause)
+
+
+class AppriseService(Receiver):
+    def _send(self, address: str, message: Message) -> None:
+        import apprise
+
+        asset = apprise.AppriseAsset(
+            app_id="crawl-pipeline",
+            app_desc="crawl-pipeline",
+            image_url_mask="",
+            image_url_logo="",
+            interpret_emojis=False,
+            async_mode=False,
+        )
+        services = apprise.Apprise(asset=asset)
+        if not services.add(address) or len(services) != 1:
+            raise DeliveryError("it is not one URL that apprise knows, like slack://... or mailtos://...")
+        service = services[0]
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # or a long message would be refused for ever
+            service.overflow_mode = apprise.OverflowMode.TRUNCATE
+        kind = apprise.NotifyType.INFO if message.type == "test" else apprise.NotifyType.FAILURE
+        if not services.notify(message.text, message.title, kind, body_format=apprise.NotifyFormat.TEXT):
+            raise DeliveryError(f"{service.service_name} cannot be reached, or refused the message.")
+
+
+def receivers_of(settings: AlertSettings) -> list[Receiver]:
+    receivers: list[Receiver] = [
+        AppriseService(f"entry {settings.urls.index(url) + 1} of `alerts.urls`", url)
+        for url in dict.fromkeys(settings.urls)
+    ]
+    return [*receivers, Webhook("`alerts.webhook`", settings.webhook)] if settings.webhook else receivers
