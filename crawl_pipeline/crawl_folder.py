@@ -15,7 +15,7 @@ REMOVED_SUFFIX = ".removed"
 
 _SIDE_FILE = re.compile(
     r"""
-      (^|/) ( \. | ~\$ | __MACOSX(/|$) | lost\+found(/|$) | @eaDir(/|$) )
+      (^|/) ( \.(?!lighthouseci/) | ~\$ | __MACOSX(/|$) | lost\+found(/|$) | @eaDir(/|$) )
     | (^|/) ( thumbs\.db | desktop\.ini | nohup\.out | readme(\.md|\.txt)? | _success | (md5|sha\d+)sums
             | scope\.json | datapackage(-digest)?\.json | pages/(extra)?pages\.jsonl ) $
     | \. ( cdxj?(\.gz)? | idx | log(\.\d+)?(\.gz)? | md5 | sha\d+ | crc | (db)?seospider(config)? ) $
@@ -30,7 +30,7 @@ def is_side_file(name: str) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or "/." in name
+    return (name.startswith(".") or "/." in name) and is_side_file(name)
 
 
 def is_day(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 
 import turbohtml
 from turbohtml import Document, Element, Namespace
@@ -35,6 +36,7 @@ def parse_page(body: bytes, charset: str | None = None) -> Page:
     if len(body) > MAX_TAGS_PER_PAGE and body.count(b"<") >= MAX_TAGS_PER_PAGE:
         raise BadPageError(f"the page has {MAX_TAGS_PER_PAGE:,} tags or more")
     document = _parse(body, charset)
+    document.remove("template:not([shadowrootmode])")  # inert, unlike a shadow root's
     page = Page()
     for element in document.iter_elements(("title", "meta", "link", "base", "h1")):
         if element.namespace is Namespace.HTML:
@@ -55,10 +57,11 @@ def is_nofollow(rel: str) -> bool:
 
 
 def _parse(body: bytes, charset: str | None) -> Document:
+    parse = partial(turbohtml.parse, body, positions=False, allow_declarative_shadow_roots=False)
     try:
-        return turbohtml.parse(body, encoding=charset, positions=False)
+        return parse(encoding=charset)
     except LookupError:  # browsers ignore a charset that they do not know
-        return turbohtml.parse(body, positions=False)
+        return parse()
 
 
 def _note(element: Element, page: Page) -> None:

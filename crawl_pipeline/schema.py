@@ -52,7 +52,7 @@ RAW_FETCHES = (
     Column("base", "varchar", "The serialised URL against which the body's links resolve, where not simply `url`"),
     Column("location", "varchar", "The target of an HTTP redirect, as written"),
     Column("refresh", "varchar", "The target of a meta refresh, as written"),
-    Column("redirects_known", "boolean", "Whether the file would show a redirect"),
+    Column("redirects_known", "boolean", "Whether the file shows every redirect that its crawl met"),
     Column("links_known", "boolean", "Whether the file holds this fetch's links"),
     Column("header_robots", "varchar", "The X-Robots-Tag headers, one a line"),
     Column("meta_robots", "varchar", "The robots and googlebot meta tags, one a line"),
@@ -64,6 +64,8 @@ RAW_FETCHES = (
     *TEXT_FIELDS,
     Column("lcp_ms", "double", "Largest Contentful Paint, in milliseconds"),
     Column("composite", "double", "A performance score from 0 to 100"),
+    Column("lcp_spread", "double", "The range of the LCP measurements, where there were several"),
+    Column("score_spread", "double", "The same for the scores"),
     Column("device", "varchar", "`mobile` or `desktop`, for a measurement"),
     Column("single_run", "boolean", "Whether the measurement rests on a single Lighthouse run"),
     Column("is_revisit", "boolean", "Whether the body is that of an earlier fetch: a revisit record or a 304"),
@@ -127,9 +129,7 @@ _PAGE_STATE = (
         Column(f"{field}_known", "boolean", f"Whether the crawl could tell the {field} field")
         for field in ("status", "canonical", "indexable", *(column.name for column in TEXT_FIELDS))
     ),
-    *_pick(RAW_FETCHES, "lcp_ms", "composite", "device", "single_run"),
-    Column("lcp_spread", "double", "The range of the day's LCP measurements"),
-    Column("score_spread", "double", "The range of the day's scores"),
+    *_pick(RAW_FETCHES, "lcp_ms", "composite", "lcp_spread", "score_spread", "device", "single_run"),
 )
 
 FETCHES = (

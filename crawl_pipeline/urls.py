@@ -7,15 +7,16 @@ from hashlib import sha1
 from typing import NamedTuple
 from uuid import NAMESPACE_URL
 
-import can_ada
+import ada_url
 
 from crawl_pipeline.limits import MAX_URL_LENGTH
 
 Rewrite = Sequence[tuple[str, str]]
 
+_CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 # Characters that mean the same, escaped or not. Delimiters such as / ? # & = + and % do not.
-_PLAIN = frozenset(string.ascii_letters + string.digits + "-._~!'()*,:@")
+_PLAIN = frozenset(string.ascii_letters + string.digits + "-._~!'()*,:@^")
 _WWW = re.compile(r"(www\.)+(?=[^.]+\.[^.])")
 _TRACKING = re.compile(
     r"(utm_\w*|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|srsltid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|_ga|_gl)(=|$)",
@@ -35,29 +36,29 @@ class UrlForms(NamedTuple):
     normid: str
 
 
-def parse(text: str, base: str = "") -> can_ada.URL | None:
-    """The WHATWG parse of `text`, without credentials."""
+def resolve(text: str, base: str = "") -> str | None:
+    """The WHATWG serialisation of `text`, without credentials. None if it does not parse."""
     if len(text) > MAX_URL_LENGTH:
         return None
     try:
-        url = can_ada.parse(base) + text if base else can_ada.parse(text)
+        url: str = ada_url.join_url(base, text) if base else ada_url.normalize_url(text)
     except ValueError:
         return None
-    if url.has_credentials():
-        url.username = url.password = ""
-    return url
+    return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
 
 
 def forms(text: str, base: str = "", rewrite: Rewrite = ()) -> UrlForms:
-    url = parse(text, base) or (parse(text) if base else None)
-    resolved = url.href if url else text[:MAX_URL_LENGTH]
-    canonical = resolved.partition("#")[0] if url else resolved
+    url = resolve(text, base) or (resolve(text) if base else None)
+    resolved = url or text[:MAX_URL_LENGTH]
+    canonical = url.partition("#")[0] if url else resolved
     if rewrite and (rewritten := _apply(rewrite, canonical)) != canonical:
-        url = parse(rewritten)
-        canonical = url.href.partition("#")[0] if url else rewritten
-    can_rank = url is not None and canonical.startswith(("http://", "https://"))
-    normalized = _normalize(canonical) if can_rank else canonical
-    return UrlForms(resolved, can_rank, url.origin if url else None, canonical, normalized, _uuid5(normalized))
+        url = resolve(rewritten)
+        canonical = url.partition("#")[0] if url else rewritten
+    if url and url.startswith(("http://", "https://")):
+        scheme, _, host, rest = canonical.split("/", 3)
+        normalized = _normalize(host, rest)
+        return UrlForms(resolved, True, f"{scheme}//{host}", canonical, normalized, _uuid5(normalized))
+    return UrlForms(resolved, False, ada_url.URL(url).origin if url else None, canonical, canonical, _uuid5(canonical))
 
 
 def _apply(rewrite: Rewrite, url: str) -> str:
@@ -66,8 +67,7 @@ def _apply(rewrite: Rewrite, url: str) -> str:
     return url
 
 
-def _normalize(canonical: str) -> str:
-    _, _, host, rest = canonical.split("/", 3)
+def _normalize(host: str, rest: str) -> str:
     if www := _WWW.match(host):
         host = host[www.end() :]
     if host.endswith((":80", ":443")):

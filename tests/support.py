@@ -13,6 +13,9 @@ from typing import NamedTuple
 from unittest import mock
 
 from crawl_pipeline.cli import main
+from crawl_pipeline.pipeline import materialize
+from crawl_pipeline.project import Project
+from crawl_pipeline.site import Site
 
 HOST = "https://example.com"
 _record_numbers = itertools.count()
@@ -81,7 +84,7 @@ def write_warc(path, records):
 
 
 def small_site(**pages):
-    """A home page that links to /p0 ... /p9, as records. A keyword replaces that page's record, or with None drops it."""
+    """The records of a home page and of /p0 ... /p9. A keyword replaces that page's record; None drops it."""
     records = {f"p{number}": response(f"/p{number}", html(f"Page {number}", ["/"])) for number in range(10)} | pages
     home = response("/", html("Home", [f"/{name}" for name in records]))
     return [home, *filter(None, records.values())]
@@ -123,6 +126,14 @@ class Folder:
         result = self.cli("run", *arguments)
         assert result.code == expect, result
         return result
+
+    def build(self, *days, asset="diff", site="example"):
+        """Like `run`, but without Dagster, which is quicker. Returns the last day's status."""
+        project = Project.open(self.path)
+        for day in days or Site(project, site).days():
+            materialize(project, site, day, "pagerank")
+            status = materialize(project, site, day, asset)
+        return status
 
     def query(self, sql, *arguments):
         result = self.cli("query", "--format", "json", *arguments, sql)

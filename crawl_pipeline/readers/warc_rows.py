@@ -119,12 +119,13 @@ def _body_fields(record: Record, response: Message, url: str) -> tuple[dict[str,
             raise BadPageError(TOO_LARGE)
         body, whole = decode_body(response)
         whole = whole and "warc-truncated" not in record.headers and "warc-segment-number" not in record.headers
+        whole = whole or b"</html>" in body[-64:].lower()
         page = parse_page(body, response.charset)
         if not whole and not page.has_body:
             raise BadPageError("the body was cut short within its head")
-    base = (urls.parse(page.base, url) if page.base else None) or urls.parse(url)
+    base = (urls.resolve(page.base, url) if page.base else None) or urls.resolve(url)
     return fields | {
-        "base": base.href if base else None,
+        "base": base,
         "title": page.title,
         "description": page.description,
         "h1": page.h1 if whole else None,

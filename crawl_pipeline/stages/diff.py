@@ -77,7 +77,8 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
         "score_tolerance": settings.score_tolerance,
         "links_known_now": now_facts["links_known"],
         "links_known_before": before_facts["links_known"],
-        "redirects_known": now_facts["redirects_known"] and before_facts["redirects_known"],
+        "redirects_known_now": now_facts["redirects_known"],
+        "redirects_known_before": before_facts["redirects_known"],
     }
     for table in ("page_changes", "diff", "redirect_diff", "broken_links"):
         db.table(table, f"models/diff/{table}", **params)

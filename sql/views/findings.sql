@@ -13,7 +13,7 @@ link_findings as (
         'broken_link' as kind,
         status::varchar as value_now,
         count(*) as pages,
-        min_by(src, (-coalesce(ranks.pagerank, 0), src), 20) as linked_from
+        min_by(src, (-round(coalesce(ranks.link_score, 0), 1), src), 20) as linked_from
     from broken_links
     left join ranks on broken_links.src_normid = ranks.normid
     group by url, url_normid, status
@@ -60,10 +60,10 @@ folded as (
 
 -- Important pages are a home page, and the 20 best ranked or the best 1% if that is more.
 importance as (
-    select min(pagerank) as threshold
+    select min(pagerank) * 0.999 as threshold  -- equal ranks differ in their last digits
     from (
         select pagerank from ranks
-        where indexed and pagerank > (select min(pagerank) from ranks)
+        where indexed and pagerank > (select min(pagerank) * 1.001 from ranks)
         order by pagerank desc
         limit (select greatest(20, count(*) // 100) from ranks where indexed)
     ) as best

@@ -45,8 +45,10 @@ pooled as (
         arg_min(links_borrowed, preference) filter (agrees and links_version is not null) as links_borrowed,
         median(lcp_ms) filter (on_best_device) as lcp_ms,
         median(composite) filter (on_best_device) as composite,
-        max(lcp_ms) filter (on_best_device) - min(lcp_ms) filter (on_best_device) as lcp_spread,
-        max(composite) filter (on_best_device) - min(composite) filter (on_best_device) as score_spread,
+        greatest(max(lcp_ms) filter (on_best_device) - min(lcp_ms) filter (on_best_device), max(lcp_spread))
+            as lcp_spread,
+        greatest(max(composite) filter (on_best_device) - min(composite) filter (on_best_device), max(score_spread))
+            as score_spread,
         max(device) as device,
         list(single_run) filter (on_best_device and coalesce(lcp_ms, composite) is not null) = [true] as single_run
     from ranked
@@ -60,7 +62,8 @@ union all by name
 select
     ranked.* exclude (
         url_canonical, title, description, h1, html_canonical, meta_noindex, header_noindex, links_version,
-        links_position, links_borrowed, lcp_ms, composite, device, single_run, preference, agrees, on_best_device
+        links_position, links_borrowed, lcp_ms, composite, lcp_spread, score_spread, device, single_run,
+        preference, agrees, on_best_device
     ),
     pooled.*
 from ranked

@@ -24,13 +24,32 @@ with compared as (
     from day_redirects as new
     full outer join previous.day_redirects as old using (url)
     where
-        $redirects_known
-        and in_scope(url, $included_now::varchar, $excluded_now::varchar)
+        in_scope(url, $included_now::varchar, $excluded_now::varchar)
         and in_scope(url, $included_before::varchar, $excluded_before::varchar)
 ),
 
+differing as materialized (
+    select *, url_key(url) as url_key from compared where change is not null
+),
+
+outcomes_now as (
+    select url_canonical as url, outcome as outcome_now from day_fetches semi join differing using (url_key)
+),
+
+outcomes_before as (
+    select url_canonical as url, outcome as outcome_before from previous.day_fetches semi join differing using (url_key)
+),
+
+-- A crawl lacks a redirect if the URL answered otherwise, or was not met by a file that shows every redirect.
+-- A fetch that failed says nothing either way.
 changed as materialized (
-    select * from compared where change is not null
+    select differing.*
+    from differing
+    left join outcomes_now using (url)
+    left join outcomes_before using (url)
+    where
+        coalesce(outcome_now = 'answer', $redirects_known_now)
+        and coalesce(outcome_before = 'answer' or change = 'loop', $redirects_known_before)
 ),
 
 targets as (

@@ -1,0 +1,93 @@
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from crawl_pipeline.errors import BadPageError
+from crawl_pipeline.html import parse_page
+from crawl_pipeline.readers.http import decode_body, parse_message
+from crawl_pipeline.readers.warc_records import read_records
+from crawl_pipeline.robots import directives
+
+
+@pytest.mark.parametrize(
+    ("markup", "field", "expected"),
+    [
+        ("<svg><title>icon</title></svg>", "title", ""),
+        ("<title>One</title><title>Two</title>", "title", "One"),
+        ("<h1>A <b>big</b> one</h1><h1>Two</h1>", "h1", "A big one"),
+        ("<template><h1>No</h1><a href=x></a></template>", "h1", ""),
+        ("<template><a href=x></a></template>", "hrefs", []),
+        ("<div><template shadowrootmode=open><a href=x></a></template></div>", "hrefs", ["x"]),
+        ('<META NAME="Description" content="Words">', "description", "Words"),
+        ('<link rel="Canonical" href=" /x ">', "canonical", "/x"),
+        ('<body><p><link rel="canonical" href="/x">', "canonical", ""),
+        ("<meta name=ROBOTS content=noindex><meta name=bingbot content=nofollow>", "robots", "noindex\n"),
+        ("<meta http-equiv=Refresh content=\"0; URL='/x'\">", "refresh", "/x"),
+        ('<meta http-equiv=refresh content="300">', "refresh", ""),
+        ('<noscript><meta http-equiv=refresh content="0;url=/x"></noscript>', "refresh", ""),
+        ('<base target=_top><base href="/b/">', "base", "/b/"),
+        (
+            '<a href="?a=1&amp;b=2&copy=3"></a><a name=x></a><area href=m><a href>',
+            "hrefs",
+            ["?a=1&b=2&copy=3", "m", ""],
+        ),
+        ('<a href=a rel="UGC"></a><a href=b rel=noopener></a><a href=c rel="x sponsored">', "nofollow", [1, 0, 1]),
+    ],
+)
+def test_fields(markup, field, expected):
+    assert getattr(parse_page(markup.encode()), field) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "charset"),
+    [
+        ("<meta charset=utf-8><title>café".encode("latin-1"), "iso-8859-1"),
+        ("<meta charset=latin1><title>café".encode("latin-1"), None),
+        ("<title>café".encode(), "no-such-charset"),
+        ("<title>café".encode("utf-16"), None),
+    ],
+)
+def test_charsets(body, charset):
+    assert parse_page(body, charset).title == "café"
+
+
+@pytest.mark.parametrize(
+    ("text", "noindex", "nofollow"),
+    [
+        ("NOINDEX", True, False),
+        ("none", True, True),
+        ("index\nnofollow", False, True),
+        ("noindex nofollow", True, True),
+        ("max-image-preview: none", False, False),
+        ("bingbot: noindex, nofollow", False, False),
+        ("bingbot: noindex\nnofollow", False, True),
+        ("bingbot: nofollow, Googlebot: noindex", True, False),
+        ("unavailable_after: Friday, 25 Jun 2027 15:00:00 PST, noindex", True, False),
+    ],
+)
+def test_robots_rules(text, noindex, nofollow):
+    assert directives(text) == (noindex, nofollow)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"), [(b"<div>" * 1_000_000, "tags"), (b"<a href=x></a>" * 100_001, "links")], ids=len
+)
+def test_pages_past_a_limit_are_refused(body, cause):
+    with pytest.raises(BadPageError, match=cause):
+        parse_page(body)
+
+
+def test_deep_nesting_within_the_limit_keeps_its_links():
+    assert parse_page(b"<div>" * 50_000 + b"<a href=deep>").hrefs == ["deep"]
+
+
+def test_another_parser_finds_the_same_links_in_real_pages(samples):
+    compared = 0
+    for name in ("py-wacz/example-iana.warc", "aut/issue-493.warc", "commoncrawl/whirlwind.warc.gz"):
+        with (samples / "warc" / name).open("rb") as file:
+            messages = [parse_message(record.block) for record in read_records(file)]
+        for message in (each for each in messages if each.status and each.media_type == "text/html"):
+            body, _ = decode_body(message)
+            anchors = LexborHTMLParser(body.decode(errors="replace")).css("a[href], area[href]")
+            assert parse_page(body, "utf-8").hrefs == [anchor.attributes["href"] or "" for anchor in anchors]
+            compared += len(anchors)
+    assert compared > 500

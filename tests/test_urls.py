@@ -1,0 +1,110 @@
+import json
+import uuid
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawl_pipeline import urls
+from crawl_pipeline.limits import MAX_URL_LENGTH
+from tests.support import html, response
+
+PIECES = [
+    *"/?#&=%.:@ \\\t+'é",
+    "a",
+    "B",
+    "..",
+    "%2e",
+    "%41",
+    "%2F",
+    "%25",
+    "www.",
+    "index.html",
+    "utm_x=1",
+    ":443",
+    "//",
+]
+url_text = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
+prefixes = st.sampled_from(["http://", "https://a.com", "HTTP://www.A.com:80/", "mailto:", "http:", "", "//"])
+any_url = st.builds(str.__add__, prefixes, url_text)
+
+
+def test_web_platform_tests(samples):
+    cases = [case for case in json.loads((samples / "url/urltestdata.json").read_text()) if isinstance(case, dict)]
+    # Lone surrogates cannot come out of a decoded file.
+    cases = [case for case in cases if not any("\ud800" <= character <= "\udfff" for character in case["input"])]
+    assert len(cases) > 800
+    for case in cases:
+        got = urls.forms(case["input"], case["base"] or "")
+        if case.get("failure"):
+            assert (got.canonical, got.origin, got.can_rank) == (case["input"], None, False), case
+            continue
+        credentials = case["username"] + (f":{case['password']}" if case["password"] else "")
+        expected = case["href"].replace(f"{credentials}@", "", 1) if credentials else case["href"]
+        assert got.resolved == expected, case
+        assert got.canonical == expected.partition("#")[0], case
+        assert got.origin == case.get("origin", got.origin), case
+        assert got.can_rank == (case["protocol"] in ("http:", "https:")), case
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "http://example.com/a/b?x=1&y=%7E",
+        "https://WWW.example.com:443/a/b/?y=~&x=1",
+        "https://user:secret@example.com/a/%62/index.html?utm_source=feed&x=1&y=%7e&gclid=9#top",
+    ],
+)
+def test_spellings_of_one_page_share_a_normid(spelling):
+    got = urls.forms(spelling)
+    assert got.normalized == "https://example.com/a/b?x=1&y=~"
+    assert got.normid == uuid.uuid5(uuid.NAMESPACE_URL, got.normalized).hex
+    assert "secret" not in "".join(map(str, got))
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("/A", "/a"),
+        ("/a%2Fb", "/a/b"),
+        ("/?a=1%26b=2", "/?a=1&b=2"),
+        ("/%2541", "/A"),
+        ("/a%23b", "/a"),
+        ("/?p=1", "/"),
+    ],
+)
+def test_different_pages_stay_apart(one, other):
+    assert urls.forms(one, "https://a.com").normid != urls.forms(other, "https://a.com").normid
+
+
+def test_rewrite_shapes_the_identity_but_not_the_raw_url():
+    got = urls.forms("https://staging.a.com/x?sid=1#f", rewrite=[(r"//staging\.", "//"), (r"\?sid=\d+", "")])
+    assert (got.resolved, got.canonical) == ("https://staging.a.com/x?sid=1#f", "https://a.com/x")
+
+
+def test_a_url_past_the_limit_is_cut_and_not_ranked():
+    got = urls.forms("https://a.com/" + "x" * MAX_URL_LENGTH)
+    assert (len(got.canonical), got.can_rank) == (MAX_URL_LENGTH, False)
+
+
+@given(any_url)
+def test_each_form_is_idempotent(text):
+    got = urls.forms(text)
+    assert urls.forms(got.canonical).canonical == got.canonical
+    assert urls.forms(got.normalized).normalized == got.normalized
+    assert got.normid == uuid.uuid5(uuid.NAMESPACE_URL, got.normalized).hex
+
+
+def test_sharing_the_parsing_between_pages_gives_what_parsing_each_link_would(project):
+    hrefs = sorted(
+        {a + b + c for a in ["", "http:", "https://b.com", *PIECES] for b in PIECES[:16] for c in ("", "x#y")}
+    )
+    hrefs = [href for href in hrefs if "&" not in href]
+    pages = ["https://a.com/d/one?q=/x", "https://a.com/d/two", "http://a.com/", "https://a.com/d/e/.."]
+    project.crawl("2026-03-01", [response(page, html(links=hrefs)) for page in pages])
+    project.build(asset="pages")
+    got = project.query("select src, text, dst_canonical, dst_can_rank from links")
+    expected = [(page, urls.forms(href, page)) for page in pages for href in hrefs]
+    assert sorted((row["src"], row["dst_canonical"], row["dst_can_rank"]) for row in got) == sorted(
+        (page, forms.canonical, forms.can_rank) for page, forms in expected
+    )
