@@ -1,9 +1,16 @@
 """The failures that a user can act on. Each is shown as one message, without a traceback."""
 
+import errno
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import duckdb
+
+_DISK_FULL = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_SQLITE_DISK_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN")
+_FREE_SPACE = "Free some disk space (`crawl-pipeline gc` may help), and run again: what was published is safe."
 
 
 class PipelineError(Exception):
@@ -49,4 +56,24 @@ def explained_failures() -> Iterator[None]:
     except duckdb.OutOfMemoryException as error:
         raise PipelineError(f"{str(error).splitlines()[0]} Raise `memory_limit`, or free disk space.") from error
     except (duckdb.IOException, OSError) as error:
-        raise PipelineError(f"Storage failed: {str(error).splitlines()[0]}") from error
+        raise _storage_error(error) from error
+    except duckdb.Error as error:
+        if passed_on := re.search(r"^StorageError: (.*)", str(error), re.MULTILINE):  # DuckDB keeps only its text
+            raise StorageError(passed_on[1]) from error
+        raise
+    except Exception as error:
+        # SQLAlchemy wraps the errors of the SQLite files in which Dagster keeps its history.
+        if getattr(cause := getattr(error, "orig", error), "sqlite_errorname", "").startswith(_SQLITE_DISK_ERRORS):
+            raise StorageError(f"Dagster's history cannot be written: {cause}. {_FREE_SPACE}") from error
+        raise
+
+
+def is_disk_fault(error: Exception) -> bool:
+    """For errors that keep only the text of the system's."""
+    return any(text in str(error) for text in (*_DISK_FULL, os.strerror(errno.EIO), os.strerror(errno.EMFILE)))
+
+
+def _storage_error(error: Exception) -> StorageError:
+    cause = str(error).partition("\n")[0].rstrip(".")
+    is_full = any(text in cause for text in _DISK_FULL)
+    return StorageError(f"Storage failed: {cause}. {_FREE_SPACE if is_full else 'Put that right, and run again.'}")

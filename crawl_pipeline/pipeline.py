@@ -20,7 +20,7 @@ STAGES: dict[str, Callable[[Build], None]] = {
     "diff": build_diff,
     "report": build_report,
 }
-_ATTEMPTS = 3
+_ATTEMPTS = 5
 
 
 def materialize(project: Project, site: str, day: str, asset: str, force: bool = False) -> Status:
@@ -39,14 +39,14 @@ def materialize(project: Project, site: str, day: str, asset: str, force: bool =
             status = plan.status(day, asset)
             if status.state in (State.NO_CRAWL, State.BLOCKED) or not (force or status.state is State.STALE):
                 return status
-            if _build_and_publish(plan, day, asset, look):
+            if _build_and_publish(plan, day, asset, force, look):
                 force = False
                 if (status := look().status(day, asset)).state is not State.STALE:
                     return status
     raise InputsChangedError(f"{site} {day}: the inputs of `{asset}` keep changing. Run again once they are complete.")
 
 
-def _build_and_publish(plan: Plan, day: str, asset: str, look: Callable[[], Plan]) -> bool:
+def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Callable[[], Plan]) -> bool:
     """False if the inputs changed meanwhile."""
     site, warehouse = plan.site, plan.site.project.warehouse
     inputs = plan.inputs(day, asset)
@@ -54,23 +54,32 @@ def _build_and_publish(plan: Plan, day: str, asset: str, look: Callable[[], Plan
         site.record(site.published, day, name)  # raises rather than replace a later release's file
     failure = site.state / day / failure_file(asset)
 
-    def inputs_changed() -> bool:
-        return look().inputs(day, asset) != inputs
-
     with warehouse.staging() as staging:
         try:
             STAGES[asset](Build(plan, day, inputs, staging))
         except CheckFailedError as error:
+            if _is_overtaken(plan, look(), day, asset):
+                return False
             check = Check(error.check, False, str(error), error.exit_code)
             warehouse.write_json(failure, {"inputs": inputs, "checks": [check]})
             return True
         except Exception:
-            if inputs_changed():  # a file that is replaced under a query breaks it in any of several ways
+            if _is_overtaken(plan, look(), day, asset):
                 return False
             raise
-        if inputs_changed():
+        # From here on `gc` cannot run, so whatever the inputs refer to now is there to stay.
+        fresh = look()
+        if fresh.inputs(day, asset) != inputs:
             return False
-        for name in ASSETS[asset].files:
-            (site.published / day / name).replace_with(staging / name)
+        if force or fresh.status(day, asset).state is not State.DONE:  # or another run did it, and is reading it
+            warehouse.replace(site.published / day, *(staging / name for name in ASSETS[asset].files))
     failure.delete()
     return True
+
+
+def _is_overtaken(plan: Plan, fresh: Plan, day: str, asset: str) -> bool:
+    """Whether a failure may be another run's doing: a file replaced under a query breaks it in any of several ways."""
+    then, now = plan.site, fresh.site
+    return fresh.inputs(day, asset) != plan.inputs(day, asset) or any(
+        then.listing(then.published, each) != now.listing(now.published, each) for each in plan.trend(day)
+    )

@@ -1,6 +1,5 @@
-"""s3fs, held to what a pipeline needs: a failure never passes for "not found", and a key is never a pattern."""
+"""s3fs, held to what a pipeline needs: a failure never passes for "not found"."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,13 +9,10 @@ from botocore.exceptions import BotoCoreError, HTTPClientError, IncompleteReadEr
 from botocore.exceptions import ConnectionError as UnreachableError
 from botocore.parsers import ResponseParserError
 from fsspec.asyn import sync
-from fsspec.spec import AbstractBufferedFile
 from s3fs import S3FileSystem
 
 from crawl_pipeline.errors import StorageError
 
-# One request for this much of a file's end gives its size, and a Parquet footer or the whole of a small file.
-_TAIL_BYTES = 2**16
 _PART_BYTES = 16 * 2**20
 _DOWNLOAD_ATTEMPTS = 3
 _BROKEN_TRANSFER = (TransferError, HTTPClientError, IncompleteReadError, TimeoutError)
@@ -61,16 +57,11 @@ class S3(S3FileSystem):  # type: ignore[misc]
         page = self.call_s3("list_multipart_uploads", Bucket=bucket, Prefix=f"{key}/")
         return [(f"s3://{bucket}/{upload['Key']}", upload["UploadId"]) for upload in page.get("Uploads", ())]
 
-    async def _glob(self, path: str, **_: Any) -> list[str]:
-        """DuckDB asks this of each escaped path that it is given. s3fs would list the bucket to answer."""
-        return [re.sub(r"\[([*?[])\]", r"\1", path).removeprefix("s3://")]
+    def download(self, url: str, **arguments: Any) -> tuple[dict[str, Any], bytes]:
+        return sync(self.loop, self._download, url, **arguments)  # type: ignore[no-any-return]
 
-    def _open(self, path: str, mode: str = "rb", **_: Any) -> "_File":
-        assert mode == "rb", "files are built on disk and then uploaded"
-        return _File(self, path)
-
-    async def download(self, path: str, **arguments: Any) -> tuple[dict[str, Any], bytes]:
-        bucket, key, _ = self.split_path(path)
+    async def _download(self, url: str, **arguments: Any) -> tuple[dict[str, Any], bytes]:
+        bucket, key, _ = self.split_path(url)
         for _attempt in range(_DOWNLOAD_ATTEMPTS):
             answer = await self._call_s3("get_object", Bucket=bucket, Key=key, **arguments)
             try:
@@ -115,24 +106,3 @@ class S3(S3FileSystem):  # type: ignore[misc]
     @property
     def _endpoint(self) -> str:
         return f"S3 at {urlsplit(self._s3.meta.endpoint_url).netloc.rpartition('@')[2]}" if self._s3 else "S3"
-
-
-class _File(AbstractBufferedFile):  # type: ignore[misc]
-    """Fetches only the bytes that are asked for, and all of them from the object that was opened."""
-
-    def __init__(self, filesystem: S3, path: str) -> None:
-        try:
-            answer, self._tail = sync(filesystem.loop, filesystem.download, path, Range=f"bytes=-{_TAIL_BYTES}")
-        except EOFError:  # an empty file has no range
-            answer, self._tail = {}, b""
-        self._etag = answer.get("ETag")
-        size = int(answer.get("ContentRange", "").rpartition("/")[2] or len(self._tail))
-        super().__init__(filesystem, path, block_size=_TAIL_BYTES, cache_type="none", size=size)
-
-    def _fetch_range(self, start: int, end: int) -> bytes:
-        tail_start = self.size - len(self._tail)
-        head = b""
-        if start < (stop := min(end, tail_start)):
-            wanted = f"bytes={start}-{stop - 1}"
-            _, head = sync(self.fs.loop, self.fs.download, self.path, Range=wanted, IfMatch=self._etag)
-        return head + self._tail[max(start - tail_start, 0) : max(end - tail_start, 0)]

@@ -66,6 +66,13 @@ class Location:
 
         return S3()
 
+    @property
+    def query_files(self) -> Any:
+        """For a location that is not local: the filesystem to give one DuckDB connection."""
+        from crawl_pipeline.s3_reading import QueryFiles
+
+        return QueryFiles()
+
     def exists(self) -> bool:
         if self.is_local:
             return Path(self.url).exists()
@@ -103,7 +110,11 @@ class Location:
         return dict(sorted((name, _object_info(entry)) for name, entry in found if name.rpartition("/")[2]))
 
     def open(self) -> IO[bytes]:
-        return Path(self.url).open("rb") if self.is_local else self.filesystem.open(self.url, "rb")
+        if self.is_local:
+            return Path(self.url).open("rb")
+        from crawl_pipeline.s3_reading import ObjectFile, fetch_tail
+
+        return ObjectFile(self.url, fetch_tail(self.url))
 
     def read_json(self) -> Any:
         """The file's content, or None if there is no such file."""
