@@ -1,12 +1,19 @@
-"""Writing a query's result to a file for people and other programs."""
+"""Writing a query's result, of any size, for people and other programs."""
 
+import json
+import os
+import re
 import tempfile
+from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
 
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.storage import Location
+from crawl_pipeline.wording import printable
 
 _COPY_OPTIONS = {
     "parquet": "format parquet, compression zstd",
@@ -14,6 +21,12 @@ _COPY_OPTIONS = {
     "json": "format json, array",
     "jsonl": "format json",
 }
+_BLOCK_CHARACTERS = 2**16
+_FORMULA = r"^(\s*[=+@-]|[\t\r])"
+_NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
+_MAY_HOLD_FLOATS = re.compile("FLOAT|DOUBLE|JSON|VARIANT")
+# JSON text up to its next NaN or Infinity, stepping over strings.
+_UP_TO_NON_NUMBER = r'((?:"(?:[^"\\]|\\.)*"|[^"])*?)(?:NaN|-?Infinity)'
 
 
 def format_of(target: Location) -> str:
@@ -23,25 +36,84 @@ def format_of(target: Location) -> str:
     return extension
 
 
-def export(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, target: Location) -> None:
-    """The format goes by the extension. The file appears only once it is whole."""
+def is_number(sql_type: str) -> bool:
+    return bool(_NUMBER_TYPE.fullmatch(sql_type))
+
+
+def export(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, target: Location) -> int:
+    """Returns the number of rows. The format goes by the extension, and the file appears only once it is whole."""
+    file_format = format_of(target)
+    with staged_for(target) as staged:
+        return _write(connection, result, staged, file_format)
+
+
+@contextmanager
+def staged_for(target: Location) -> Iterator[Path]:
+    """A file to write, which then takes the target's place in one step."""
     parent = Path(target.url).parent if target.is_local else None
     if parent:
         parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".crawl-pipeline-", dir=parent) as folder:
-        write(connection, result, Path(folder, "export"), format_of(target))
+        yield Path(folder, "export")
         target.replace_with(Path(folder, "export"))
 
 
-def write(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, path: Path, file_format: str) -> None:
-    (_for_spreadsheets(result) if file_format == "csv" else result).create_view("exported")
-    connection.execute(f"copy exported to $path ({_COPY_OPTIONS[file_format]})", {"path": str(path)})
+def stream(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, file_format: str) -> Generator[str]:
+    """The result as blocks of text, while the query runs. It may end up on a terminal, so controls are escaped."""
+    reading, writing = os.pipe()
+
+    def produce() -> None:
+        try:
+            _write(connection, result, Path(f"/dev/fd/{writing}"), file_format)
+        finally:
+            os.close(writing)
+
+    escaped = printable if file_format == "csv" else _printable_json
+    with ThreadPoolExecutor(1) as pool, open(reading, encoding="utf-8", newline="") as pipe:
+        query = pool.submit(produce)
+        try:
+            while len(block := pipe.read(_BLOCK_CHARACTERS)) == _BLOCK_CHARACTERS:
+                yield escaped(block)
+        except BaseException:
+            connection.interrupt()
+            while pipe.buffer.read(_BLOCK_CHARACTERS):  # a writer that is waiting cannot see the interrupt
+                pass
+            raise
+        query.result()  # before the last block, so that a query which fails early prints nothing
+        yield escaped(block)
 
 
-def _for_spreadsheets(result: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+def _write(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, path: Path, file_format: str) -> int:
     columns = []
-    for number, (name, kind) in enumerate(zip(result.columns, result.types, strict=True), start=1):
-        value = rf"regexp_replace(#{number}, '^(\s*[=+@-]|[\t\r])', '''\1')" if kind == "VARCHAR" else f"#{number}"
+    for number, (name, kind) in enumerate(zip(result.columns, map(str, result.types), strict=True), start=1):
+        value = f"#{number}"
+        if file_format == "csv":
+            name, value = re.sub(_FORMULA, r"'\1", name), _for_spreadsheets(value, kind)
+        elif file_format != "parquet":
+            value = _for_json(value, kind)
         columns.append(duckdb.SQLExpression(value).alias(name))
-    return result.select(*columns)
+    connection.register("_exported", result.select(*columns))
+    copy = f"copy _exported to $path ({_COPY_OPTIONS[file_format]}, use_tmp_file false)"
+    return int(connection.execute(copy, {"path": str(path)}).fetchall()[0][0])
+
+
+def _for_spreadsheets(value: str, kind: str) -> str:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return value if is_number(kind) else rf"regexp_replace({value}::varchar, '{_FORMULA}', '''\1')"
+
+
+def _for_json(value: str, kind: str) -> str:
+    """JSON has no NaN or infinity, so they become null."""
+    if kind in ("FLOAT", "DOUBLE"):
+        return f"if(isfinite({value}), {value}, null)"
+    if _MAY_HOLD_FLOATS.search(kind):
+        # The added NaN ends the last match, so that no search starts inside a string. It is cut off as `null`.
+        return rf"regexp_replace(to_json({value})::varchar || 'NaN', '{_UP_TO_NON_NUMBER}', '\1null', 'g')[:-5]::json"
+    return value
+
+
+def _printable_json(text: str) -> str:
+    def escape(match: re.Match[str]) -> str:
+        return match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1]
+
+    return re.sub(r"[^\x00-\x7e]+", escape, text)

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
-from crawl_pipeline.database import Database, sql_text
+from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.plan import Plan, State
 from crawl_pipeline.schema import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
 
 _DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}
+_HISTORIES = {"history": "snapshot", "diff_history": "diff"}
 
 
 def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
@@ -41,19 +42,39 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         files = [site.published / previous_day / "pagerank.parquet"] if was_ranked else []
         db.parquet_view("previous_ranks", files, PAGERANK)
         create_finding_views(db, site.settings.segments)
-    return absent
+    return absent | _create_history_views(db, plan, day)
 
 
 def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
     """`findings` and `segments`, over the snapshot, the diff's three tables, `ranks` and `previous_ranks`."""
     db.execute(sql_text("views/finding_macros"))
-    # A pattern must be a constant to be compiled only once, so each is bound to a variable of its own.
     cases = ""
     for number, (name, pattern) in enumerate(segments.items()):
-        db.execute(f"set variable segment_{number} = $segment", segment={"name": name, "pattern": pattern})
-        segment = f"getvariable('segment_{number}')"
-        cases += f" when regexp_matches(url, {segment}['pattern']) then {segment}['name']"
+        # A pattern must be a constant to be compiled only once.
+        is_match = f"regexp_matches(url, {_constant(db, f'segment_pattern_{number}', pattern)})"
+        cases += f" when {is_match} then {_constant(db, f'segment_name_{number}', name)}"
     body = f"case{cases} else 'other' end" if segments else "first_folder(url)"
     db.execute(f"create macro segment_of(url) as {body}")
     for view in ("finding_kinds", "page_findings", "redirect_findings", "findings", "segments"):
         db.view(view, f"views/{view}")
+
+
+def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
+    _constant(db, "site_folder", literal_path(plan.site.published))
+    db.execute(sql_text("views/history_macros"))
+    absent = {}
+    for view, asset in _HISTORIES.items():
+        if plan.published(day, asset) or any(plan.published(each, asset) for each in reversed(plan.site.folders)):
+            db.execute(f"create view {view} with (defer_binding) as {sql_text(f'views/{view}')}")
+        else:
+            absent[view] = f"No day has a `{asset}` yet. Use `crawl-pipeline run`."
+    return absent
+
+
+def _constant(db: Database, name: str, text: str) -> str:
+    """Binds text for use in views and macros, which take no parameters, and returns the SQL that stands for it.
+
+    It is kept as a one-value enum, since a variable would not reach the connection's cursors.
+    """
+    db.execute(f"create type {name} as enum (select $text)", text=text)
+    return f"enum_first(null::{name})::varchar"

@@ -1,15 +1,44 @@
-from crawl_pipeline.cli.options import ProjectOption, SiteOption
-from crawl_pipeline.cli.terminal import say
+import json
+from typing import Annotated, Literal
+
+import typer
+
+from crawl_pipeline.cli.options import ProjectOption
+from crawl_pipeline.cli.terminal import note, say
+from crawl_pipeline.wording import counted
 
 
-def command(site: SiteOption = None, project: ProjectOption = None) -> None:
-    """Show which days are done, stale or failed."""
-    from crawl_pipeline.plan import Plan
+def command(
+    site: Annotated[str | None, typer.Option(metavar="SITE", help="Default: every site.")] = None,
+    days: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the latest crawl days to show.")] = 14,
+    output_format: Annotated[Literal["table", "json"], typer.Option("--format", case_sensitive=False)] = "table",
+    project: ProjectOption = None,
+) -> None:
+    """Show which days are done, stale or failed, and why."""
+    from crawl_pipeline.cli.output import quiet_if_pipe_closes
+    from crawl_pipeline.cli.status_text import day_list, grid
+    from crawl_pipeline.overview import day_statuses
     from crawl_pipeline.project import Project
     from crawl_pipeline.site import Site
 
     opened = Project.open(project)
-    for name in [opened.choose_site(site)] if site else opened.sites():
-        plan = Plan(Site(opened, name).list_all())
-        for day in plan.site.days():
-            say(f"{name}  {day}  {plan.day_state(day)}")
+    for fault in opened.misplaced(site):
+        note(f"ignored: {fault}")
+    names = (opened.sites() if site is None else []) or [opened.choose_site(site)]
+    sites = [Site(opened, name).list_all() for name in names]
+    crawl_days = sorted({day for each in sites for day in each.days()})
+    shown = crawl_days[-days:]
+    statuses = {each.name: day_statuses(each, shown[0]) if shown else [] for each in sites}
+
+    with quiet_if_pipe_closes():
+        if output_format == "json":
+            say(json.dumps([status._asdict() for name in names for status in statuses[name]], indent=1))
+        elif not shown:
+            say("\n".join(f"{name}  no crawl yet" for name in names))
+        else:
+            typer.echo("\n".join(grid(statuses, shown) if len(names) > 1 else day_list(statuses[names[0]], shown[0])))
+    if earlier := len(crawl_days) - len(shown):
+        note(
+            f"note: of {counted(earlier, 'earlier day')}, only those without a report were looked at. "
+            f"--days {len(crawl_days)} shows them all."
+        )

@@ -1,0 +1,75 @@
+import shutil
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crawl_pipeline.cli.options import DayOption, ProjectOption, SiteOption
+from crawl_pipeline.cli.terminal import note, progress_bars, say
+from crawl_pipeline.errors import CheckFailedError, PipelineError
+
+if TYPE_CHECKING:
+    from crawl_pipeline.plan import Plan
+
+
+def command(
+    site: SiteOption = None,
+    day: DayOption = None,
+    out: Annotated[str | None, typer.Option(metavar="FILE", help="Copy the report to this file or folder.")] = None,
+    project: ProjectOption = None,
+) -> None:
+    """Print the path of a day's HTML report, after building it if it is stale."""
+    from crawl_pipeline.cli.output import out_location
+    from crawl_pipeline.export import staged_for
+    from crawl_pipeline.plan import Plan, State
+    from crawl_pipeline.project import Project
+    from crawl_pipeline.site import REPORT_FILE, Site
+
+    opened = Project.open(project)
+    target = out_location(opened, out) if out else None
+    if out and target and (out.endswith("/") or target.is_folder()):
+        target = target / REPORT_FILE
+    plan = Plan(Site(opened, opened.choose_site(site), hashing=True))
+    day = _choose_day(plan, day)
+    plan = _bring_up_to_date(plan, day)
+
+    failed = [check for check in plan.checks(day) if not check.passed]
+    if failed and plan.status(day, "report").state is not State.DONE:
+        message = f"There is no report for {plan.site.name} on {day}, because {failed[0].name} failed. "
+        raise CheckFailedError(failed[0].name, message + failed[0].message, failed[0].exit_code)
+    for check in failed:
+        note(f"note: {check.name} failed: {check.message}")
+    report = plan.site.published / day / REPORT_FILE
+    if target:
+        with staged_for(target) as staged, report.local_copy() as source:
+            shutil.copyfile(source, staged)
+    say(str(target or report))
+
+
+def _choose_day(plan: "Plan", day: str | None) -> str:
+    """The latest crawl is meant even if it is not built yet, or failed: an older report would mislead."""
+    from crawl_pipeline.crawl_folder import is_day
+
+    if day is not None and not is_day(day):
+        raise PipelineError(f"--day {day}: this is not a date. Write it like 2027-01-31.")
+    site = plan.site
+    if chosen := next((each for each in reversed(site.folders) if day in (None, each) and site.has_crawl(each)), None):
+        return chosen
+    raise PipelineError(f"There is no crawl in {site.crawls / (day or '')}, and so no report.")
+
+
+def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
+    """Earlier days come first, since the day is compared with them."""
+    from crawl_pipeline.plan import Plan, State
+    from crawl_pipeline.site import Site
+
+    project, name = plan.site.project, plan.site.name
+    work = [(each, asset) for each in plan.site.folders if each < day for asset in ("pagerank", "diff")]
+    for each, asset in (*work, (day, "report")):
+        if plan.status(each, asset).state is State.STALE:
+            from crawl_pipeline.pipeline import materialize
+
+            note(f"Building {asset} for {name} on {each}")
+            with progress_bars():
+                materialize(project, name, each, asset)
+            plan = Plan(Site(project, name, hashing=True))
+    return plan

@@ -1,0 +1,40 @@
+"""How each day of a site stands, and why."""
+
+from typing import NamedTuple
+
+from crawl_pipeline.plan import ASSETS, Plan, State
+from crawl_pipeline.site import REPORT_FILE, Site
+from crawl_pipeline.wording import counted, diff_summary
+
+
+class DayStatus(NamedTuple):
+    site: str
+    day: str
+    state: State
+    detail: str  # what a done day found, what a stale one lacks, or why one failed
+    ignored: list[str]
+
+
+def day_statuses(site: Site, first_day: str) -> list[DayStatus]:
+    """Every crawl from `first_day` on. Of the earlier ones: the latest crawl, and those that never got a report."""
+    plan, days = Plan(site), site.days()
+    return [
+        _day_status(plan, day)
+        for day in days
+        if day >= first_day or day == days[-1] or REPORT_FILE not in site.listing(site.published, day)
+    ]
+
+
+def _day_status(plan: Plan, day: str) -> DayStatus:
+    statuses = {asset: plan.status(day, asset) for asset in ASSETS}
+    details = [f"{check.name}: {check.message}" for check in plan.checks(day) if not check.passed]
+    details += [status.record["error"] for status in statuses.values() if "error" in status.record]
+    if stale := plan.stale_assets(day):
+        is_new = not plan.site.listing(plan.site.published, day)
+        details.append("not built yet" if is_new else f"{', '.join(stale)} to be built")
+    elif not details:
+        diff = statuses["diff"].facts
+        change = diff_summary(diff) if diff["previous_day"] else "first crawl"
+        details.append(f"{counted(statuses['pages'].facts['pages'], 'page')}; {change}")
+    ignored = statuses["pages"].record.get("ignored", [])
+    return DayStatus(plan.site.name, day, plan.day_state(day), "\n".join(details), ignored)

@@ -1,0 +1,146 @@
+"""Users' own questions about one site and day: from the command line, the shell or a notebook."""
+
+import atexit
+import re
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from crawl_pipeline import urls
+from crawl_pipeline.cookbook import Example
+from crawl_pipeline.database import Database
+from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.plan import Plan, State
+from crawl_pipeline.project import Project
+from crawl_pipeline.site import Site
+from crawl_pipeline.views import create_day_views
+
+# The views that users are told of. The others are their building blocks.
+PUBLIC_VIEWS = {
+    "pages": "A document with a 2xx answer",
+    "fetches": "A URL that answered, redirects and errors too",
+    "links": "A hyperlink, with the rank of both ends",
+    "redirects": "A URL that redirects, and where it ends",
+    "pagerank": "A node of the link graph",
+    "snapshot": "A final URL in scope, as the diff compares it",
+    "diff": "A page that changed since the previous crawl",
+    "redirect_diff": "A redirect that changed",
+    "broken_links": "An internal link that has newly broken",
+    "findings": "Something that happened, with its severity and the PageRank at stake",
+    "segments": "A part of the site, and what happened in it",
+    "history": "A day and a URL: every published snapshot",
+    "diff_history": "A day and a page that changed: every published diff",
+}
+# What DuckDB answers to a statement that has no rows to give.
+_ACKNOWLEDGEMENTS = (["Count"], ["Success"])
+
+
+def before_semicolon(sql: str) -> str | None:
+    """The text before the closing semicolon, if there is one outside any string or comment."""
+    starts = [start for start, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
+    encoded = sql.encode()
+    return encoded[: starts[-1]].decode() if starts and encoded.startswith(b";", starts[-1]) else None
+
+
+class OpenDay:
+    """A published day's views, in `db`. `note` is told whatever the user should know about the answers."""
+
+    def __init__(
+        self, db: Database, project: Project, site: str | None, day: str | None, note: Callable[[str], None]
+    ) -> None:
+        self.db = db
+        self.plan = Plan(Site(project, project.choose_site(site)))
+        self.site = self.plan.site
+        self.day = self.site.choose_day(day)
+        self.absent = create_day_views(db, self.plan, self.day)
+        self._note = note
+        self._note_staleness()
+        if day is None and (latest := next(filter(self.site.has_crawl, reversed(self.site.folders)))) != self.day:
+            note(f"The crawl of {latest} is not published, so this is {self.day}. `crawl-pipeline status` says why.")
+
+    def results(self, sql: str) -> Iterator[duckdb.DuckDBPyRelation]:
+        """Runs the statements in turn, and gives the result of each that has one."""
+        for statement in self.db.connection.extract_statements(sql):
+            # DuckDB cannot build on a query that has a comment after its semicolon.
+            text = before_semicolon(statement.query) or statement.query
+            result: duckdb.DuckDBPyRelation | None = self.db.connection.sql(text)
+            if result is None:
+                continue
+            if statement.type == duckdb.StatementType.SELECT or result.columns not in _ACKNOWLEDGEMENTS:
+                yield result
+
+    def example(self, example: Example, arguments: Sequence[str]) -> duckdb.DuckDBPyRelation:
+        values = example.bind(arguments)
+        if "url" in values:
+            values["url"] = self._canonical(str(values["url"]))
+        manifest = self.site.manifest(self.day) or {}
+        if re.search("day_links|inlinks", example.sql) and not manifest["facts"]["links_known"]:
+            raise PipelineError(f"The files of {self.day} hold no links, so {example.name} cannot be answered.")
+        return self.db.connection.sql(example.sql, params=values)
+
+    @contextmanager
+    def explained_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except duckdb.OutOfMemoryException:
+            with explained_failures():
+                raise
+        except duckdb.Error as error:
+            raise PipelineError(self._explain(str(error))) from error
+
+    def _explain(self, message: str) -> str:
+        missing = re.search(r"Table with name \"?(\w+)\"? does not exist", message)
+        if not missing:
+            return re.sub(r"\s+LINE \d+: [^\n]*_exported.*", "", message, flags=re.DOTALL)
+        if reason := self.absent.get(missing[1].lower()):
+            return f"There is no `{missing[1]}` for {self.site.name} on {self.day}. {reason}"
+        return f"There is no table or view named `{missing[1]}`. The views are {', '.join(PUBLIC_VIEWS)}."
+
+    def _note_staleness(self) -> None:
+        name = f"{self.site.name} {self.day}"
+        if (pages := self.plan.status(self.day, "pages")).state is State.FAILED:
+            self._note(f"{name} is stale: these are its earlier results. {pages.checks[-1].message}")
+        elif stale := [asset for asset in self.plan.stale_assets(self.day) if asset != "report"]:
+            self._note(f"{name} is stale ({', '.join(stale)}). `crawl-pipeline run` brings it up to date.")
+
+    def _canonical(self, typed: str) -> str:
+        """A whole URL is taken at its word. One with no scheme, or a bare path, is looked up among the day's URLs."""
+        rewrite = self.site.scope(self.day)["rewrite"]
+        is_whole = re.match(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", typed, re.IGNORECASE)
+        if typed.startswith("/"):
+            origins = self.db.rows("report/main_origin")
+            forms = urls.forms(typed, origins[0]["origin"] if origins else "", rewrite)
+        else:
+            forms = urls.forms(typed if is_whole else f"https://{typed}", rewrite=rewrite)
+        known = [row["url"] for row in self.db.rows("views/spellings", normid=forms.normid, url=forms.canonical)]
+        if not known or known[0] == forms.canonical:
+            return forms.canonical
+        if is_whole:
+            self._note(f"{forms.canonical} was not crawled on {self.day}, but {known[0]} was.")
+            return forms.canonical
+        self._note(f"Taking {typed} to be {known[0]}")
+        return str(known[0])
+
+
+class _LastingDatabase(Database):
+    def release(self) -> duckdb.DuckDBPyConnection:
+        """Cursors and relations may outlive the connection too, so its spill folder stays until the program ends."""
+        atexit.register(self._spill.cleanup)
+        return self.connection
+
+
+def connect_to_day(folder: str | Path | None, site: str | None, day: str | None) -> duckdb.DuckDBPyConnection:
+    notes: list[str] = []
+    with explained_failures():
+        project = Project.open(folder)
+        db = _LastingDatabase(project.settings.memory_limit)
+        connection = db.release()
+        absent = OpenDay(db, project, site, day, notes.append).absent
+    for reason in dict.fromkeys(absent.values()):
+        notes.append(f"There is no {', '.join(view for view in absent if absent[view] == reason)}. {reason}")
+    for note in notes:
+        warnings.warn(note, stacklevel=3)
+    return connection

@@ -1,0 +1,81 @@
+"""What the report says."""
+
+import shlex
+from collections import Counter
+from typing import NamedTuple
+
+from crawl_pipeline.database import Database
+from crawl_pipeline.plan import Check, Plan
+from crawl_pipeline.views import create_day_views
+from crawl_pipeline.warehouse import Record
+from crawl_pipeline.wording import counted
+
+_MOST_ROWS = {"findings": 1000, "changes": 1000, "redirects": 500, "broken_links": 200, "segments": 200, "movers": 10}
+_MOST_BASELINE_ROWS = 500
+_MOST_SOURCES = 20
+# The diff's facts that are charted, with their titles.
+_TRENDS = {
+    "changed": "Changed",
+    "appeared": "Appeared",
+    "disappeared": "Disappeared",
+    "redirects_changed": "Redirect changes",
+    "links_broken": "Newly broken links",
+}
+
+
+class Verdict(NamedTuple):
+    tone: str  # critical, warning, good or info
+    headline: str
+
+
+def gather(db: Database, plan: Plan, day: str) -> Record:
+    create_day_views(db, plan, day)
+    # Findings are read three times, and worked out once.
+    db.execute("create table found as from findings; create or replace view findings as from found")
+    summary, checks = plan.status(day, "diff").facts, plan.checks(day)
+    kinds = db.rows("report/kinds")
+    tables = {name: db.rows(f"report/{name}", most=most, sources=_MOST_SOURCES) for name, most in _MOST_ROWS.items()}
+    if summary["previous_day"] is None:
+        tables["baseline"] = db.rows("report/baseline", most=_MOST_BASELINE_ROWS)
+    days = plan.trend(day)
+    return {
+        **tables,
+        "site": plan.site.name,
+        "day": day,
+        "origin": next((row["origin"] for row in db.rows("report/main_origin")), None),
+        "query": shlex.join(["crawl-pipeline", "query", "--site", plan.site.name, "--day", day]),
+        "summary": summary,
+        "crawl": plan.status(day, "pages").facts,
+        "standing": db.rows("report/standing")[0],
+        "checks": checks,
+        "kinds": kinds,
+        "verdict": _verdict(summary, checks, kinds),
+        "days": days,
+        "trends": _trends(plan, days),
+    }
+
+
+def _verdict(summary: Record, checks: list[Check], kinds: list[Record]) -> Verdict:
+    counts: Counter[str] = Counter()
+    for kind in kinds:
+        counts[kind["severity"]] += kind["findings"]
+    nouns = {"critical": "critical problem", "warning": "warning"}
+    problems = " and ".join(counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
+    if not all(check.passed for check in checks):
+        return Verdict("critical", f"An unusually large change{', with ' if problems else ''}{problems}")
+    if problems:
+        return Verdict("critical" if counts["critical"] else "warning", problems)
+    if summary["previous_day"] is None:
+        return Verdict("info", f"First crawl: {counted(summary['pages'], 'page')} on record")
+    if counts or summary["rows"] or summary["redirects_changed"]:
+        return Verdict("good", "Some changes, and no problems")
+    return Verdict("good", "Nothing changed")
+
+
+def _trends(plan: Plan, days: list[str]) -> dict[str, list[int | None]]:
+    """A value a day. A first day, or one whose diff was refused, has none but its pages."""
+    diffs = [(plan.published(day, "diff") or {}).get("facts", {}) for day in days]
+    trends = {"Pages": [(plan.published(day, "snapshot") or {}).get("rows") for day in days]}
+    for fact, title in _TRENDS.items():
+        trends[title] = [facts[fact] if facts.get("previous_day") else None for facts in diffs]
+    return trends

@@ -1,0 +1,25 @@
+-- The pattern of one file in each of the site's day folders.
+create macro of_every_day(file) as enum_first(null::site_folder) || '/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/' || file;
+
+create macro day_of(path) as parse_filename(parse_dirpath(path))::date;
+
+create macro field_change(what, value_before, value_now) as {
+    'what': what, 'value_before': value_before::varchar, 'value_now': value_now::varchar
+};
+
+-- A row of a diff as a list of what it says, with the values before and now.
+create macro field_changes(page) as list_filter(
+    [
+        if(page.presence = 'appeared', field_change('appeared', null, page.status_now), null),
+        if(page.presence = 'disappeared', field_change('disappeared', page.status_before, null), null),
+        if(page.status_changed, field_change('status', page.status_before, page.status_now), null),
+        if(page.indexable_changed, field_change('indexable', page.idx_before, page.idx_now), null),
+        if(page.canonical_changed, field_change('canonical', page.canon_before, page.canon_now), null),
+        if(page.title_changed, field_change('title', page.title_before, page.title_now), null),
+        if(page.description_changed, field_change('description', page.description_before, page.description_now), null),
+        if(page.h1_changed, field_change('h1', page.h1_before, page.h1_now), null),
+        if(page.lcp_changed, field_change('lcp_ms', printf('%.0f', page.lcp_before), printf('%.0f', page.lcp_now)), null),
+        if(page.score_changed, field_change('score', round(page.score_before, 1), round(page.score_now, 1)), null)
+    ],
+    lambda change: change is not null
+);
