@@ -3,9 +3,8 @@
 import glob
 import json
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 import duckdb
 
 from crawl_pipeline.schema import FORMAT_VERSION, Table
+from crawl_pipeline.scratch import scratch_folder
 from crawl_pipeline.storage import Location
 
 
@@ -32,8 +32,9 @@ class Database:
     """An in-memory DuckDB. Table and view names come from our code; everything from users is bound."""
 
     def __init__(self, memory_limit: str | None = None, threads: int | None = None) -> None:
-        self._spill = tempfile.TemporaryDirectory(prefix="crawl-pipeline-")
-        config: dict[str, Any] = {"temp_directory": self._spill.name, "autoinstall_known_extensions": False}
+        self._resources = ExitStack()
+        spill = self._resources.enter_context(scratch_folder())
+        config: dict[str, Any] = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
         if memory_limit:
             config["memory_limit"] = memory_limit
         if threads:
@@ -47,7 +48,7 @@ class Database:
 
     def __exit__(self, *_: object) -> None:
         self.connection.close()
-        self._spill.cleanup()
+        self._resources.close()
 
     def execute(self, query: str, **params: Any) -> duckdb.DuckDBPyConnection:
         """Run a statement, binding those of `params` that it names."""
@@ -95,7 +96,7 @@ class Database:
             return
         first = files[0]
         if isinstance(first, Location) and not first.is_local and not self.connection.filesystem_is_registered("s3"):
-            self.connection.register_filesystem(first.filesystem)
+            self.connection.register_filesystem(first.query_files)
         # A folder named like `site=007` must not become a column.
         relation = self.connection.read_parquet([literal_path(file) for file in files], hive_partitioning=False)
         relation.create_view(name)

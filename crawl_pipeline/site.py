@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -63,6 +64,12 @@ class Site:
                 if name:
                     self._listings.setdefault((root.url, day), {})[name] = info
         self._listed_in_full = True
+        if not self.published.is_local:  # one at a time, a year's records would take minutes
+            with ThreadPoolExecutor(16) as threads:
+                for root in (self.published, self.state):
+                    for day in self.folders:
+                        for name in self.listing(root, day):
+                            threads.submit(self.record, root, day, name)  # an error comes again when it is needed
         return self
 
     def listing(self, root: Location, day: str) -> dict[str, FileInfo]:

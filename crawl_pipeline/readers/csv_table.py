@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -15,6 +14,7 @@ from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers.files import MAX_ROW_BYTES, line_blocks, open_text
 from crawl_pipeline.readers.headers import Match
+from crawl_pipeline.scratch import scratch_folder
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
@@ -56,8 +56,8 @@ class CsvTable:
         names = [f"c{index}" for index in range(len(self.headers))]
         kept = ", ".join(names[index] for index in columns)
         query = f"create table parsed as select {kept}, c0 = $last_row as is_last from ({sql_text('readers/csv_rows')})"
-        with tempfile.TemporaryDirectory(prefix="crawl-pipeline-") as folder:
-            body = Path(folder) / "body.csv"
+        with scratch_folder() as folder:
+            body = folder / "body.csv"
             self._copy_body(body)
             try:
                 self._database.execute(

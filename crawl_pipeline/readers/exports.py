@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.errors import UnreadableError, is_disk_fault
 from crawl_pipeline.readers.advertools import ADVERTOOLS
 from crawl_pipeline.readers.base import Reading, Rows, Source
 from crawl_pipeline.readers.csv_table import CsvTable, find_header
@@ -108,7 +108,7 @@ def _explained() -> Iterator[None]:
         yield
     # RuntimeError is for a Parquet footer that is not UTF-8. Arrow passes on a failure in mid-stream as OSError.
     except (duckdb.Error, pa.ArrowException, UnicodeError, RuntimeError, OSError) as error:
-        if getattr(error, "errno", None) or "No space left" in str(error):
+        if getattr(error, "errno", None) or is_disk_fault(error):
             raise  # the machine's fault, and not the file's
         if str(error).startswith("Out of Memory"):
             raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None

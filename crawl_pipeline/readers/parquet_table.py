@@ -1,7 +1,6 @@
 """Parquet files."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,6 +9,7 @@ from crawl_pipeline.database import Database, literal_path
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers.files import is_gzipped, open_bytes
 from crawl_pipeline.schema import FORMAT_VERSION
+from crawl_pipeline.scratch import scratch_folder
 
 
 @contextmanager
@@ -18,7 +18,7 @@ def inflated(path: Path) -> Iterator[Path]:
     if not is_gzipped(path):
         yield path
         return
-    with tempfile.NamedTemporaryFile(prefix="crawl-pipeline-") as copy:
+    with scratch_folder() as folder, (folder / "inflated").open("wb") as copy:
         with open_bytes(path) as file:
             while block := file.read1(2**20):
                 copy.write(block)

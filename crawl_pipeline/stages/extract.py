@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from crawl_pipeline import progress
 from crawl_pipeline.database import Database
@@ -118,7 +117,7 @@ def _extract_group(
                     widener.write_links(chunk, version, no_links)
                 shutil.copyfile(no_links, links)
             widener.write_pages(chunk, version, pages, facts | counts.get(chunk, _NO_FETCHES))
-            _publish(warehouse.chunk(version), links, pages)
+            warehouse.add(warehouse.chunk(version), links, pages)
     return sum(task.info.size for task in tasks)
 
 
@@ -139,8 +138,3 @@ def _read(widener: Widener, chunk: int, task: Task, source: Source) -> Record:
     if not reading or (reading.datasource == "warc" and not fetches):
         return {"ignored": True}
     return {"datasource": reading.datasource, "links": links}
-
-
-def _publish(folder: Location, *files: Path) -> None:
-    for file in files:
-        (folder / file.name).replace_with(file)

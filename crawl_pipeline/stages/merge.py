@@ -50,8 +50,7 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: lis
         }
         create_link_views(db, warehouse, record)
         (record["facts"],) = db.rows("models/day/facts")
-        for path in (*sorted(staging.glob("*.parquet")), stage_json(staging / MERGED_RECORD, record)):
-            (folder / path.name).replace_with(path)
+        warehouse.add(folder, *sorted(staging.glob("*.parquet")), stage_json(staging / MERGED_RECORD, record))
     return Merged(warehouse, version, record)
 
 

@@ -1,5 +1,3 @@
-import tempfile
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,6 +5,7 @@ import typer
 from crawl_pipeline.cli.options import ProjectOption
 from crawl_pipeline.cli.terminal import note, progress_bars, say, say_check, say_findings
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.scratch import scratch_folder
 from crawl_pipeline.wording import diff_summary
 
 if TYPE_CHECKING:
@@ -74,9 +73,9 @@ def command(
         if any(f"{target}/".startswith(f"{location}/") for location in locations):
             raise PipelineError(f"{target}: --out would write over, or into, one of the crawls. Choose another place.")
 
-    with tempfile.TemporaryDirectory(prefix="crawl-pipeline-") as scratch:
+    with scratch_folder() as scratch:
         with progress_bars():
-            sides = open_sides(locations[0], locations[1], settings, limit, Path(scratch))
+            sides = open_sides(locations[0], locations[1], settings, limit, scratch)
         for location, side in zip(locations, sides, strict=True):
             unscoped = [f"{location} records no scope, so that is not checked."] if side.crawl.scope is None else []
             for text in (*side.notes, *unscoped):
