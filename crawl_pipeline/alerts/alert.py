@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from crawl_pipeline.warehouse import Record
 
 CRITICAL_FINDINGS = "critical_findings"
-FAILED_CRAWLER = "failed_crawler"
+FAILED_CRAWL = "failed_crawl"
 FAILED_RUN = "failed_run"
 MISSING_CRAWL = "missing_crawl"
 

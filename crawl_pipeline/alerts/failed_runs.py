@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from crawl_pipeline.alerts.alert import FAILED_CRAWLER, FAILED_RUN
+from crawl_pipeline.alerts.alert import FAILED_CRAWL, FAILED_RUN
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.plan import Plan
 from crawl_pipeline.project import Project
@@ -10,21 +10,20 @@ from crawl_pipeline.site import Site
 from crawl_pipeline.storage import Location
 from crawl_pipeline.warehouse import Record, fingerprint, read_record
 
-_MOST_MESSAGES = 3
-
 
 def note_failed_run(project: Project, site: str, day: str, message: str) -> None:
     """Never raises for a warehouse that cannot be written: the caller has a failure of its own to report."""
-    note: Record = {"problem": FAILED_RUN, "message": message, "crawl": None, "published": None}
+    note: Record = {"problem": FAILED_RUN, "crawl": None, "published": None}
     with suppress(PipelineError), explained_failures():  # an unreadable folder may be the very failure
         look = Site(project, site)
         note |= {
-            "problem": FAILED_RUN if look.has_crawl(day) else FAILED_CRAWLER,
+            "problem": FAILED_CRAWL if look.settings.crawl and not look.has_crawl(day) else FAILED_RUN,
             "crawl": folder_stamp(look, look.crawls, day),
             "published": folder_stamp(look, look.published, day),
         }
     with suppress(PipelineError), explained_failures():
-        project.warehouse.write_json(_folder(project) / site / day / f"{fingerprint(note)}.json", note)
+        file = _folder(project) / site / day / f"{fingerprint(note)}.json"
+        project.warehouse.write_json(file, note | {"message": message})
 
 
 def sites_with_failed_runs(project: Project) -> list[str]:
@@ -32,20 +31,17 @@ def sites_with_failed_runs(project: Project) -> list[str]:
 
 
 def open_failures(project: Project, site: str, plan: Plan | None) -> dict[str, dict[str, str]]:
-    """Each day's problems and their messages. With a plan to judge by, those since repaired are forgotten."""
+    """Each day's problems and their latest messages. With a plan to judge by, those since repaired are forgotten."""
     folder = _folder(project) / site
-    messages: dict[tuple[str, str], list[str]] = {}
-    for path, _ in sorted(folder.files().items(), key=lambda item: -item[1].modified):
+    failures: dict[str, dict[str, str]] = {}
+    for path, _ in sorted(folder.files().items(), key=lambda item: item[1].modified):
         day = path.partition("/")[0]
         if not (note := read_record(folder / path)):
             continue
         if plan and _is_repaired(plan, day, note):
             (folder / path).delete()
         else:
-            messages.setdefault((day, note["problem"]), []).append(note["message"])
-    failures: dict[str, dict[str, str]] = {}
-    for (day, problem), texts in messages.items():
-        failures.setdefault(day, {})[problem] = " ".join(list(dict.fromkeys(texts))[:_MOST_MESSAGES])
+            failures.setdefault(day, {})[note["problem"]] = note["message"]
     return failures
 
 
@@ -56,8 +52,6 @@ def folder_stamp(site: Site, root: Location, day: str) -> str:
 
 def _is_repaired(plan: Plan, day: str, note: Record) -> bool:
     site = plan.site
-    if note["problem"] == FAILED_CRAWLER:
-        return site.has_crawl(day)
     if note["crawl"] != folder_stamp(site, site.crawls, day):
         return True  # other input, which a run has yet to fail on
     if plan.stale_assets(day):

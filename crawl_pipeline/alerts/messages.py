@@ -5,13 +5,13 @@ from collections import Counter
 from dataclasses import dataclass
 from uuid import uuid4
 
-from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWLER, FAILED_RUN, MISSING_CRAWL, Alert
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, FAILED_RUN, MISSING_CRAWL, Alert
 from crawl_pipeline.warehouse import Record, fingerprint
 from crawl_pipeline.wording import counted, printable
 
 _HEADLINES = {
     CRITICAL_FINDINGS: "critical findings",
-    FAILED_CRAWLER: "the crawler failed",
+    FAILED_CRAWL: "no crawl could be made",
     FAILED_RUN: "a run failed",
     MISSING_CRAWL: "no crawl arrived",
 }

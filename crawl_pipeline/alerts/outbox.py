@@ -1,10 +1,11 @@
 """A site's alerts, kept in step with its records, so that one that is no longer true is never sent."""
 
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
-from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWLER, Alert
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, Alert
 from crawl_pipeline.alerts.batching import FEW, is_news
 from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
 from crawl_pipeline.alerts.findings import top_pages
@@ -27,22 +28,19 @@ def queue(
 ) -> tuple[list[Alert], list[str]]:
     """The site's alerts that may be sent now, and whatever kept us from looking."""
     faults: list[str] = []
-    for look in (lambda: _Outbox(project, site, now, faults).refresh(is_delivered), lambda: _noted(project, site)):
-        try:
-            with explained_failures():
-                return look(), faults
-        except PipelineError as error:
-            faults.append(f"Cannot look for alerts about {site}. {error}")
-    return [], faults[:1]
-
-
-def _noted(project: Project, site: str) -> list[Alert]:
-    """All that is known of a site that cannot be read."""
-    return [Alert(site, day, problems) for day, problems in open_failures(project, site, None).items()]
+    try:
+        with explained_failures():
+            return _Outbox(project, site, now, faults).refresh(is_delivered), faults
+    except PipelineError as error:
+        faults.append(f"Cannot look for alerts about {site}. {error}")
+    failures = {}
+    with suppress(PipelineError), explained_failures():  # runs will have failed for the same reason
+        failures = open_failures(project, site, None)
+    return [Alert(site, day, problems) for day, problems in failures.items()], faults
 
 
 class _Outbox:
-    """One file a site. For each built day it holds a stamp of the day's files, and the alert if there is one."""
+    """One file a site. For each day that is built or has failed, it holds a stamp of the day's files, and any alert."""
 
     def __init__(self, project: Project, name: str, now: datetime, faults: list[str]) -> None:
         self._site = Site(project, name).list_all()
@@ -52,14 +50,13 @@ class _Outbox:
         self._days = self._site.days()
         self._failures = open_failures(project, name, self._plan)
         self._file = project.warehouse.root / "alerts" / "outbox" / f"{name}.json"
-        self._stored = read_record(self._file) or {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
+        empty = {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
+        self._stored: Record = read_record(self._file) or empty
 
     def refresh(self, is_delivered: Callable[[Alert], bool]) -> list[Alert]:
         stamps = self._stamps()
         entries = {day: entry for day, entry in self._stored["days"].items() if entry["stamp"] == stamps.get(day)}
-        settled = {
-            day for day, entry in entries.items() if not entry["alert"] or is_delivered(Alert(**entry["alert"]))
-        } - self._failures.keys()
+        settled = {day for day, entry in entries.items() if not entry["alert"] or is_delivered(Alert(**entry["alert"]))}
         unsettled = sorted({*self._days, *self._failures} - settled)
         unbuilt = [day for day in unsettled if day not in self._failures and self._plan.stale_assets(day)]
         backlog = self._backlog(unbuilt)
@@ -70,23 +67,25 @@ class _Outbox:
             if is_patient and day in unbuilt:
                 continue
             diff_waits = is_patient and self._awaits_earlier_day(day)
-            is_final = day in stamps and not (diff_waits or day in self._failures or self._plan.stale_assets(day))
-            if is_final and day in entries:
+            # A day can go stale with no change to its own files, and what is undelivered must still be true.
+            basis = {"stamp": stamps.get(day), "stale": self._plan.stale_assets(day)}
+            if day in entries and entries[day]["stale"] == basis["stale"] and not diff_waits:
                 alert: Alert | None = Alert(**entries[day]["alert"])
             else:
                 known_faults = len(self._faults)
                 alert = self._alert(day, diff_waits)
-                if is_final and len(self._faults) == known_faults:
-                    entries[day] = {"stamp": stamps[day], "alert": asdict(alert) if alert else None}
+                if day in stamps and not (diff_waits or day in unbuilt or self._faults[known_faults:]):
+                    entries[day] = basis | {"alert": asdict(alert) if alert else None}
             if alert and (is_news(alert, self._now) or not (is_patient and backlog["is_backfill"])):
                 alerts[day] = alert
 
-        record = self._stored | {"backlog": backlog, "days": entries}
+        record: Record = self._stored | {"backlog": backlog, "days": entries}
         if record != self._stored:
             self._site.project.warehouse.write_json(self._file, record)
         missing = missing_crawl(self._site, self._now, datetime.fromisoformat(record["watched_since"]))
-        if missing and FAILED_CRAWLER not in self._failures.get(missing.day, ()):
-            return [*alerts.values(), missing]
+        if missing and FAILED_CRAWL not in self._failures.get(missing.day, ()):
+            other = alerts.get(missing.day, missing)
+            alerts[missing.day] = replace(other, problems=other.problems | missing.problems)
         return list(alerts.values())
 
     def _stamps(self) -> dict[str, str]:
@@ -97,7 +96,7 @@ class _Outbox:
             crawl, published, state = (
                 folder_stamp(site, root, day) for root in (site.crawls, site.published, site.state)
             )
-            stamps[day] = fingerprint([settings, crawl, published, state, previous])
+            stamps[day] = fingerprint([settings, crawl, published, state, previous, self._failures.get(day)])
             if site.has_snapshot(day):
                 previous = published
         return stamps

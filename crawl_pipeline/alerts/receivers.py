@@ -7,6 +7,7 @@ import re
 import time
 from abc import ABC, abstractmethod
 from dataclasses import asdict, dataclass, field
+from functools import cache
 
 from crawl_pipeline.alerts.messages import Message
 from crawl_pipeline.errors import PipelineError
@@ -32,8 +33,8 @@ class Receiver(ABC):
 
     @property
     def id(self) -> str:
-        """Stays the same when a variable's value changes. The hash is slow and short, to give no password away."""
-        return hashlib.scrypt(self.setting.encode(), salt=type(self).__name__.encode(), n=2**13, r=8, p=1).hex()[:10]
+        """Stays the same when a variable's value changes."""
+        return _slow_hash(self.setting)
 
     def address(self) -> str:
         def value(variable: re.Match[str]) -> str:
@@ -112,6 +113,12 @@ class AppriseService(Receiver):
         kind = apprise.NotifyType.INFO if message.type == "test" else apprise.NotifyType.FAILURE
         if not services.notify(message.text, message.title, kind, body_format=apprise.NotifyFormat.TEXT):
             raise DeliveryError(f"{service.service_name} cannot be reached, or refused the message.")
+
+
+@cache
+def _slow_hash(secret: str) -> str:
+    """Slow and short, so that it gives no password away."""
+    return hashlib.scrypt(secret.encode(), salt=b"crawl-pipeline", n=2**14, r=8, p=1).hex()[:10]
 
 
 def receivers_of(settings: AlertSettings) -> list[Receiver]:
