@@ -19,6 +19,7 @@ from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.broker import NO_WORKERS, TASK, Broker, terms
 from crawl_pipeline.orchestration.handover import Handover
 from crawl_pipeline.orchestration.partitions import site_and_day
+from crawl_pipeline.orchestration.runs import sign_of_life
 from crawl_pipeline.project import Project
 from crawl_pipeline.warehouse import Record
 
@@ -52,7 +53,7 @@ class Dispatcher(dg.Executor):
             return _SentStep(self._broker, app, plan_context.for_step(step), step_order)
 
         try:
-            with self._broker.celery() as app:
+            with sign_of_life(plan_context.instance, plan_context.run_id), self._broker.celery() as app:
                 yield from core_celery_execution_loop(plan_context, execution_plan, send)
         finally:
             Handover(self._project.warehouse).discard(plan_context.run_id)

@@ -6,6 +6,7 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.job_base import InMemoryJob
+from dagster._core.events import RunFailureReason
 from dagster._core.execution.execute_in_process import core_execute_in_process, merge_run_tags
 
 from crawl_pipeline.errors import PipelineError
@@ -62,7 +63,7 @@ def execute(
     """Direct a run from this process. Unlike `job.execute_in_process`, this keeps the job's executor."""
     if project.settings.executor == "celery":
         check_celery(project, instance, needs_workers=True)
-    return core_execute_in_process(
+    result = core_execute_in_process(
         run_config,
         InMemoryJob(job.get_subset(asset_selection=frozenset(assets))),
         instance,
@@ -71,3 +72,10 @@ def execute(
         run_tags=merge_run_tags(job, partition, tags, assets, instance, run_config),
         asset_selection=frozenset(assets),
     )
+    if not result.success and not result.get_step_failure_events():  # so no step will say why
+        ending = next((event for event in result.all_events if event.is_job_failure), None)
+        if ending is None or ending.job_failure_data.failure_reason is RunFailureReason.UNEXPECTED_TERMINATION:
+            raise KeyboardInterrupt
+        error = ending.job_failure_data.error
+        raise PipelineError(f"Run {result.run_id} failed: {error.message.strip() if error else ending.message}")
+    return result

@@ -4,15 +4,16 @@ import logging
 import threading
 import time
 import traceback
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
 from dagster._core.definitions.job_base import InMemoryJob
 from dagster._core.execution.api import create_execution_plan, execute_plan_iterator
 from dagster._core.execution.plan.state import KnownExecutionState
+from dagster._core.instance.ref import InstanceRef
 
 from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.home import home_folder
 from crawl_pipeline.orchestration.broker import TASK, Broker, terms
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.handover import Handover
@@ -23,9 +24,11 @@ _log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, folder: Path, instance: dg.DagsterInstance, name: str) -> None:
-        self._folder = folder
-        self._instance = instance
+    def __init__(self, project: Project, name: str) -> None:
+        self._folder = project.folder
+        # In a folder apart, or a daemon on this machine would take the death of a worker for that of its run.
+        reference = InstanceRef.from_dir(str(home_folder(project, "worker")), config_dir=str(home_folder(project)))
+        self._instance = dg.DagsterInstance.from_ref(reference)
         self._name = name
         self._broker = Broker()
         self._task: str | None = None
@@ -87,7 +90,8 @@ class Worker:
                 "Give every machine the same release and crawl-pipeline.toml."
             )
 
-        _log.info("%s: %s", run.tags["dagster/partition"], step)
+        partition = run.tags["dagster/partition"]
+        _log.info("%s: %s begins", partition, step)
         instance.report_engine_event(f"Worker {self._name} takes {step}.", run, step_key=step)
         # Built anew for each step, since the days and the sites move on.
         job = build_definitions(project).get_repository_def().get_job(run.job_name)
@@ -97,6 +101,7 @@ class Worker:
         known = dg.deserialize_value(order["known_state"], KnownExecutionState)
         plan = create_execution_plan(job, config, step_keys_to_execute=[step], known_state=known)
         events = list(execute_plan_iterator(plan, InMemoryJob(job), run, instance, run_config=config))
+        _log.info("%s: %s ends", partition, step)
         if (now := instance.get_run_by_id(run.run_id)) is None or now.is_finished:  # and has tidied up without us
             Handover(project.warehouse).discard(run.run_id)
         return events

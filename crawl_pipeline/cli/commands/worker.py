@@ -18,8 +18,8 @@ def command(project: ProjectOption = None) -> None:
         raise PipelineError(f'{opened.folder / SETTINGS_FILE}: a worker needs `executor = "celery"` in this file.')
     with open_instance(opened) as instance:
         check_celery(opened, instance)
-        from crawl_pipeline.orchestration.worker import Worker
+    from crawl_pipeline.orchestration.worker import Worker  # only now is the extra known to be there
 
-        name = f"{os.getpid()}@{socket.gethostname()}"
-        note(f"Worker {name} is waiting for steps.")
-        Worker(opened.folder, instance, name).serve()
+    name = f"{os.getpid()}@{socket.gethostname()}"
+    note(f"Worker {name} is waiting for steps.")
+    Worker(opened, name).serve()
