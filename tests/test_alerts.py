@@ -4,6 +4,7 @@ import shutil
 from datetime import UTC, date, datetime, timedelta
 from unittest import mock
 
+import duckdb
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -347,3 +348,22 @@ def test_deleting_crawls_and_rebuilding_repeats_nothing(project, hook):
     build(project, FIRST, SECOND)
     tick(project)
     assert hook.alerts == [("example", SECOND, ["critical_findings"])]
+
+
+def test_findings_that_cannot_be_read_for_a_moment_are_not_lost(project, hook):
+    crawl_and_build(project, FIRST, small_site())
+    crawl_and_build(project, SECOND, HOME_DOWN)
+    with mock.patch("duckdb.connect", side_effect=duckdb.InvalidInputException("No magic bytes found")):
+        (fault,) = notify(Project.open(project.path), now=NOON)
+    assert "No magic bytes" in fault
+    tick(project)
+    assert hook.alerts == [("example", SECOND, ["critical_findings"])]
+
+
+def test_run_sends_what_is_due(project, hook):
+    project.crawl(FIRST, small_site())
+    project.crawl(SECOND, RETITLED)
+    hook.failures = 2
+    for _ in range(2):
+        project.run(expect=1)
+        assert hook.alerts == [("example", SECOND, ["size_ratio"])]

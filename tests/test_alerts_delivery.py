@@ -220,3 +220,13 @@ def test_alerts_test_sends_a_trial_and_leaves_no_trace(project):
     assert (result.code, result.out.count("Sent a trial")) == (0, 2)
     assert (hook.delivered[0]["type"], mailbox.messages[0]["Subject"]) == ("test", "crawl-pipeline: trial alert")
     assert not project.warehouse.exists()
+
+
+def test_a_message_too_long_for_its_service_is_cut_short(project, monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 100)
+    with Webhook() as chat:
+        configure(project, urls=[chat.url.replace("http", "json")])
+        fail(project, "word " * 100)
+        assert drain(project) == []
+    (message,) = chat.delivered
+    assert 50 < len(message["message"]) <= 100

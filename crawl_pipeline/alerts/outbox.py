@@ -135,8 +135,7 @@ class _Outbox:
         pages: list[Record] = []
         if not diff_waits and self._may_have_findings(day):
             try:
-                with explained_failures():
-                    pages, critical = top_pages(plan, day)
+                pages, critical = top_pages(plan, day)
             except PipelineError as error:
                 self._faults.append(f"Cannot look for findings of {self._site.name} on {day}. {error}")
             else:
