@@ -17,7 +17,8 @@ import numpy as np
 import pyarrow as pa
 from scipy.sparse import csr_array, vstack
 
-from benchmarks.harness import DATA, Contender, cached, compare, require
+from benchmarks.crawls import crawl
+from benchmarks.harness import Contender, cached, compare, require
 from benchmarks.pagerank_graph import NODES, write_web_graph
 from crawl_pipeline import pagerank
 from crawl_pipeline.database import Database
@@ -26,7 +27,6 @@ from crawl_pipeline.pagerank import DAMPING, MAX_ERROR, Graph, Ranks
 from crawl_pipeline.project import Project
 from crawl_pipeline.stages.rank_graph import load_graph, write_pagerank
 
-OPENJDK = DATA / "openjdk.warc.gz"
 TABLES = ("links", "fetches", "redirects")
 THREADS = os.cpu_count() or 1
 # A power iteration that changes the ranks by this much, in L1, leaves them within MAX_ERROR.
@@ -56,7 +56,7 @@ def write_openjdk_graph(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as project, Database() as db:
         day = Path(project, "crawls", "openjdk", "2026-01-01")
         day.mkdir(parents=True)
-        (day / OPENJDK.name).symlink_to(OPENJDK.resolve())
+        (day / "crawl.warc.gz").symlink_to(crawl("openjdk"))
         command = [sys.executable, "-m", "crawl_pipeline", "run", "--only", "pages", "--project", project]
         subprocess.run(command, check=True)
         (merged,) = Path(project, "warehouse", "merged").iterdir()
@@ -171,10 +171,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="the synthetic graph's size, as a share of 3M nodes")
     nodes = round(NODES * parser.parse_args().scale)
     run("a web-like graph", cached(f"web-graph-{nodes}", partial(write_web_graph, nodes=nodes)), repeat=1)
-    if OPENJDK.exists():
-        run("the openjdk crawl", cached("openjdk-graph", write_openjdk_graph), repeat=3)
-    else:
-        print(f"\nThe real graph is left out, since {OPENJDK} is missing.")
+    run("the openjdk crawl", cached("openjdk-graph", write_openjdk_graph), repeat=3)
 
 
 if __name__ == "__main__":

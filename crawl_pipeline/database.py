@@ -15,6 +15,7 @@ import duckdb
 from crawl_pipeline.schema import FORMAT_VERSION, Table
 from crawl_pipeline.scratch import scratch_folder
 from crawl_pipeline.storage import Location
+from crawl_pipeline.workers import usable_cores
 
 
 @cache
@@ -37,8 +38,7 @@ class Database:
         config: dict[str, Any] = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
         if memory_limit:
             config["memory_limit"] = memory_limit
-        if threads:
-            config["threads"] = threads
+        config["threads"] = threads or usable_cores()
         self.connection = duckdb.connect(config=config)
         self.connection.execute("set enable_progress_bar = false")
         self.connection.execute(sql_text("macros"))
@@ -88,6 +88,24 @@ class Database:
         finally:
             self.connection.execute("use main")
 
+    def setting(self, name: str) -> Any:
+        return self.execute("select current_setting($name)", name=name).fetchall()[0][0]
+
+    def lower_memory_limit(self, limit: str) -> None:
+        query = "select parse_formatted_bytes($limit) < parse_formatted_bytes(current_setting('memory_limit'))"
+        if self.execute(query, limit=limit).fetchall()[0][0]:
+            self.execute("set memory_limit = $limit", limit=limit)
+
+    @contextmanager
+    def joins_as_written(self) -> Iterator[None]:
+        """Each join streams its left side past its right. The planner's guesses would put the links in hash tables."""
+        before = self.setting("disabled_optimizers")
+        self.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
+        try:
+            yield
+        finally:
+            self.execute("set disabled_optimizers = $before", before=before)
+
     def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
         """A view of Parquet files that we wrote, which is empty if there are none."""
         if not files:
@@ -101,12 +119,20 @@ class Database:
         relation = self.connection.read_parquet([literal_path(file) for file in files], hive_partitioning=False)
         relation.create_view(name)
 
-    def write(self, sql: str, table: Table, path: Path, footer: Mapping[str, Any], **params: Any) -> int:
+    def write(
+        self,
+        sql: str,
+        table: Table,
+        path: Path,
+        footer: Mapping[str, Any],
+        layout: str = "row_group_size 122880",
+        **params: Any,
+    ) -> int:
         """Write a query's rows to a local Parquet file with the declared columns, and return their number."""
         columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
         metadata = {key: json.dumps(value) for key, value in {"format_version": FORMAT_VERSION, **footer}.items()}
         copy = f"""
             copy (select {columns} from ({sql_text(sql)})) to $target
-            (format parquet, compression zstd, compression_level 1, use_tmp_file false, kv_metadata $metadata)
+            (format parquet, compression zstd, compression_level 1, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
         return int(self.execute(copy, target=str(path), metadata=metadata, **params).fetchall()[0][0])

@@ -2,7 +2,8 @@
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import sha1
 from typing import NamedTuple
 from uuid import NAMESPACE_URL
@@ -11,7 +12,7 @@ import ada_url
 
 from crawl_pipeline.limits import MAX_URL_LENGTH
 
-Rewrite = Sequence[tuple[str, str]]
+Rewrite = tuple[tuple[str, ...], ...]
 
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
@@ -47,9 +48,14 @@ def resolve(text: str, base: str = "") -> str | None:
     return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
 
 
-def forms(text: str, base: str = "", rewrite: Rewrite = ()) -> UrlForms:
+def forms(text: str, base: str = "", rewrite: Iterable[Sequence[str]] = ()) -> UrlForms:
     url = resolve(text, base) or (resolve(text) if base else None)
-    resolved = url or text[:MAX_URL_LENGTH]
+    return _forms(url or text[:MAX_URL_LENGTH], url is not None, tuple(map(tuple, rewrite)) if rewrite else ())
+
+
+@lru_cache(maxsize=2**15)  # many hrefs come to the same URL
+def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> UrlForms:
+    url = resolved if parses else None
     canonical = url.partition("#")[0] if url else resolved
     if rewrite and (rewritten := _apply(rewrite, canonical)) != canonical:
         url = resolve(rewritten)

@@ -1,11 +1,6 @@
 -- A stable, non-negative 63-bit hash of a canonical URL. Joining on it spares reading the text.
 create macro url_key(url) as (md5_number_lower(url) >> 1)::bigint;
 
--- Text as a browser shows it: white space collapsed and trimmed. The test spares most rows the regex.
-create macro tidy(raw) as if(
-    regexp_matches(raw, '[\t\n\f\r]|  |^ | $'), trim(regexp_replace(raw, '[\t\n\f\r ]+', ' ', 'g'), ' '), raw
-);
-
 -- Whether a URL matches one of the `include` patterns, if there are any, and none of the `exclude` patterns.
 create macro in_scope(url, included, excluded) as (
     (included is null or regexp_matches(url, included)) and (excluded is null or not regexp_matches(url, excluded))
@@ -15,13 +10,6 @@ create macro in_scope(url, included, excluded) as (
 create macro moved(value_now, value_before, tolerance) as coalesce(
     round(abs(value_now - value_before) - tolerance, 6) > 0, false
 );
-
-create macro is_absolute(href) as starts_with(href, 'https://') or starts_with(href, 'http://');
-
-create macro base_for(href, base) as if(is_absolute(href), '', base);
-
--- A URL keeps the spelling that it was found in, unless that may hold a password or is past the length limit.
-create macro as_found(url, resolved) as if(contains(url, '@') or strlen(url) > 2048, resolved, url);
 
 -- Null-safe, but only a field that both sides could know can have changed.
 create macro differs(value_now, value_before, known) as coalesce(known, false) and value_now is distinct from value_before;

@@ -50,7 +50,9 @@ def test_the_planted_changes_and_none_of_the_noise(tmp_path):
         f"select {columns}, 200 as status, 900.0 + n % 700 as lcp_ms, 80.0 as composite from range(94800) t(n)"
     ).write_parquet(str(tmp_path / "before.parquet"))
     duckdb.sql(f"""
-        select * replace (n not between 1500 and 1999 as indexable, if(n between 2000 and 2499, null, canonical_url) as canonical_url)
+        select * replace (
+            n not between 1500 and 1999 as indexable, if(n between 2000 and 2499, null, canonical_url) as canonical_url
+        )
         from (
             select n, {columns}, if(n < 1500, 500, 200) as status,
                 900.0 + n % 700 + if(n between 2500 and 2999, 51, n % 101 - 50) as lcp_ms,

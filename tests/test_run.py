@@ -46,8 +46,9 @@ def test_only_what_is_stale_is_done_again(project):
     assert project.stamps() == settled
 
     project.run("--only", "pagerank", "--day", TWO)
-    assert written(settled, settled := project.stamps()) == {f"sites/example/{TWO}/pagerank.parquet"}
+    assert written(settled, project.stamps()) == {f"sites/example/{TWO}/pagerank.parquet"}
 
+    settled = project.stamps()
     project.crawl(TWO, [response("/other")], "more/extra.warc")
     project.run()
     changed = written(settled, project.stamps())

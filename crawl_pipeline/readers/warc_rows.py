@@ -82,7 +82,8 @@ def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
     try:
         fields, page = _body_fields(record, response, fetch["url"])
     except BadPageError as error:
-        return fetch | {"problem": str(error)}, Page()
+        # Crawlers often leave out a redirect's body, which nobody sees.
+        return fetch | {"problem": None if fetch["location"] else str(error)}, Page()
     return fetch | fields, page
 
 

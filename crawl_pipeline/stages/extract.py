@@ -92,12 +92,13 @@ def _extract_group(
     threads: int | None = None,
     mapper: Mapper = map,
 ) -> int:
-    with Database(memory_limit, threads) as db, warehouse.staging() as staging:
+    with Database(memory_limit, threads) as db, db.joins_as_written(), warehouse.staging() as staging:
+        db.execute("set preserve_insertion_order = false")
         widener = Widener(db)
         readable: dict[int, Record] = {}
         for chunk, task in enumerate(tasks):
             with task.file.local_copy() as path:
-                facts = _read(widener, chunk, task, Source(path, shaping.columns, mapper))
+                facts = _read(db, widener, chunk, task, Source(path, shaping.columns, mapper))
             # The version stands for the bytes that were hashed, and must never name any others.
             if task.file.info().stamp != task.info.stamp:
                 raise InputsChangedError(f"{task.file} changed while it was being read. Run again once it is complete.")
@@ -121,10 +122,13 @@ def _extract_group(
     return sum(task.info.size for task in tasks)
 
 
-def _read(widener: Widener, chunk: int, task: Task, source: Source) -> Record:
+def _read(db: Database, widener: Widener, chunk: int, task: Task, source: Source) -> Record:
     fetches = links = 0
     try:
         reading = open_source(source)
+        if reading and reading.datasource in ("warc", "wacz"):
+            # Parsing sets the pace here, so spilling the raw links costs next to nothing.
+            db.lower_memory_limit(f"{400 + 150 * db.setting('threads')}MB")
         for rows in reading.rows if reading else ():
             widener.add(chunk, rows)
             fetches += len(rows.fetches or ())

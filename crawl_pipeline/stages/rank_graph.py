@@ -1,7 +1,6 @@
 """From a day's links to a checked file of ranks."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ class RankResult:
 def write_pagerank(db: Database, path: Path, footer: Mapping[str, Any]) -> RankResult:
     """Rank the graph of the views `day_fetches`, `day_redirects` and `day_links`, and check the written file."""
     graph = load_graph(db)
-    solution = {"pagerank": pagerank.solve(graph, _setting(db, "threads")), "inlinks": graph.inlinks}
+    solution = {"pagerank": pagerank.solve(graph, db.setting("threads")), "inlinks": graph.inlinks}
     db.connection.register("rank_solution", pa.table(solution))
     db.write("models/pagerank", schema.PAGERANK, path, footer)
     db.connection.unregister("rank_solution")
@@ -36,28 +35,13 @@ def load_graph(db: Database) -> pagerank.Graph:
     db.view("rank_links", "models/rank_links")
     # A bytearray grows in place, where joining the batches at the end would hold every link twice.
     edges = bytearray()
-    with _joins_as_written(db):
+    with db.joins_as_written():
         db.table("rank_nodes", "models/rank_nodes", stages=pagerank.STAGES)
         for batch in db.connection.sql(sql_text("models/rank_edges")).to_arrow_reader():
             edges.extend(batch["edge"].to_numpy().data)
     # DuckDB hands the memory of its hash tables back to the system only when its limit is set.
-    db.execute("set memory_limit = $limit", limit=_setting(db, "memory_limit"))
-    return pagerank.Graph(db.count("rank_nodes"), np.frombuffer(edges, np.int64), _setting(db, "threads"))
-
-
-@contextmanager
-def _joins_as_written(db: Database) -> Iterator[None]:
-    """The planner guesses that few links pass the filters, and would build its hash tables on them."""
-    before = _setting(db, "disabled_optimizers")
-    db.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
-    try:
-        yield
-    finally:
-        db.execute("set disabled_optimizers = $before", before=before)
-
-
-def _setting(db: Database, name: str) -> Any:
-    return db.execute("select current_setting($name)", name=name).fetchall()[0][0]
+    db.execute("set memory_limit = $limit", limit=db.setting("memory_limit"))
+    return pagerank.Graph(db.count("rank_nodes"), np.frombuffer(edges, np.int64), db.setting("threads"))
 
 
 def _find_fault(db: Database, path: Path, graph: pagerank.Graph) -> str | None:

@@ -1,6 +1,6 @@
 """From readers' raw rows to a chunk's wide tables. Each distinct piece of URL text is parsed once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +15,9 @@ from crawl_pipeline.warehouse import Record
 _CHUNK = Column("chunk", "integer", "Which file of the group it came from")
 _INSERT_BYTES = 16 * 2**20
 _URLS_PER_BATCH = 25_000
+_OF_ONE_FILE = "models/chunk/of_one_file"
+# Links repeat their URLs. Dictionaries make them small, and bring Bloom filters that let a look-up skip row groups.
+_LINK_LAYOUT = "row_group_size 61440, dictionary_size_limit 61440, string_dictionary_page_size_limit 16000000"
 _FORM_TYPES = {"can_rank": pa.bool_()}
 
 
@@ -27,7 +30,7 @@ class Widener:
         self._links: list[pa.Table] = []
         self._waiting_bytes = 0
         db.empty_table("raw_fetches", (_CHUNK, *RAW_FETCHES))
-        db.empty_table("raw_links", (_CHUNK, *RAW_LINKS, Column("fragment", "varchar", "The href's fragment")))
+        db.execute(sql_text("models/chunk/tables"))
 
     def add(self, chunk: int, rows: Rows) -> None:
         for waiting, table in ((self._fetches, rows.fetches), (self._links, rows.links)):
@@ -37,29 +40,31 @@ class Widener:
         if self._waiting_bytes >= _INSERT_BYTES:
             self._insert()
 
-    def resolve(self, rewrite: urls.Rewrite, mapper: Mapper, several_files: bool) -> dict[int, Record]:
+    def resolve(self, rewrite: Sequence[tuple[str, str]], mapper: Mapper, several_files: bool) -> dict[int, Record]:
         """Parse the URLs and robots rules of all that was added. Returns the counts of each file with fetches."""
         db = self._db
         self._insert()
         texts = [row["rules"] for row in db.rows("models/chunk/robots_texts")]
-        db.connection.execute("create table robots_rules (rules varchar, noindex boolean, nofollow boolean)")
         if texts:
             rules = [{"rules": text, **robots.directives(text)._asdict()} for text in texts]
             db.insert("robots_rules", pa.Table.from_pylist(rules))
         db.table("link_sources", "models/chunk/link_sources")
-        db.view("link_targets", "models/chunk/link_targets")
-        db.connection.execute(sql_text("models/chunk/urls"))
         for forms in mapper(partial(_url_forms, rewrite=rewrite), self._wanted_urls()):
             db.insert("urls", forms, "select *, url_key(canonical) as key from batch")
-        # Several files would each repeat the joins.
-        (db.table if several_files else db.view)("wide_fetches", "models/chunk/wide_fetches")
+        for name in ("wide_fetches", "wide_links"):
+            # One file's rows stream to disk, but several files would each repeat the joins.
+            (db.table if several_files else db.view)(name, f"models/chunk/{name}")
         return {row.pop("chunk"): row for row in db.rows("models/chunk/facts")}
 
-    def write_links(self, chunk: int, version: str, path: Path) -> int:
-        return self._db.write("models/chunk/links", CHUNK_LINKS, path, {}, chunk=chunk, version=version)
+    def write_links(self, chunk: int, version: str, path: Path) -> None:
+        self._db.write(
+            _OF_ONE_FILE, CHUNK_LINKS, path, {}, _LINK_LAYOUT, name="wide_links", chunk=chunk, version=version
+        )
 
     def write_pages(self, chunk: int, version: str, path: Path, facts: Record) -> None:
-        self._db.write("models/chunk/pages", CHUNK_PAGES, path, {"facts": facts}, chunk=chunk, version=version)
+        self._db.write(
+            _OF_ONE_FILE, CHUNK_PAGES, path, {"facts": facts}, name="wide_fetches", chunk=chunk, version=version
+        )
 
     def _insert(self) -> None:
         if self._fetches:
@@ -80,7 +85,7 @@ class Widener:
             yield from cursor.sql(sql_text("models/chunk/wanted_urls")).to_arrow_reader(_URLS_PER_BATCH)
 
 
-def _url_forms(wanted: pa.RecordBatch, rewrite: urls.Rewrite) -> pa.Table:
+def _url_forms(wanted: pa.RecordBatch, rewrite: Sequence[tuple[str, str]]) -> pa.Table:
     pairs = zip(wanted["href"].to_pylist(), wanted["base"].to_pylist(), strict=True)
     columns = zip(*(urls.forms(href, base, rewrite) for href, base in pairs), strict=True)
     table = pa.Table.from_batches([wanted])

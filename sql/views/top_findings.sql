@@ -3,7 +3,7 @@ select *, count(*) over () as findings
 from findings
 order by
     list_position(['critical', 'warning', 'info'], severity) asc,
-    pagerank desc nulls last,
+    round(link_score, 3) desc nulls last,  -- equal ranks differ in their last digits
     pages desc,
     length(url) asc,
     url asc,

@@ -208,5 +208,4 @@ def test_every_sample_archive_has_the_answers_that_a_text_search_finds(read, sam
         posted = len(re.findall(rb"\r\n\r\n(?:POST|HEAD|OPTIONS) /", text))
         got = [row for row in read(path.read_bytes()) if row["outcome"] == "answer"]
         assert len(got) == len(answers) - posted, path.name
-        # This one record holds less than its HTTP Content-Length.
-        assert sum(bool(row["problem"]) for row in got) == (path.name == "example-wrong-chunks.warc.gz"), path.name
+        assert [row["problem"] for row in got if row["problem"]] == [], path.name

@@ -5,18 +5,18 @@ select
     position,
     '' as src,
     url,
-    coalesce(raw_fetches.base, url) as base,
-    coalesce(nullif(regexp_extract(raw_fetches.base, '^https?://[^?#]*/'), ''), raw_fetches.base, url) as folder,
-    coalesce(nullif(regexp_extract(raw_fetches.base, '^https?://[^/]*/'), ''), raw_fetches.base, url) as root,
+    base,
+    nullif(regexp_extract(base, '^https?://[^?#]*/'), '') as folder,
+    nullif(regexp_extract(base, '^https?://[^/]*/'), '') as root,
     coalesce(meta_rules.nofollow or header_rules.nofollow, false) as page_nofollow
 from raw_fetches
 left join robots_rules as meta_rules on raw_fetches.meta_robots = meta_rules.rules
 left join robots_rules as header_rules on raw_fetches.header_robots = header_rules.rules
 where links_known
 
-union all
+union all by name
 
-select chunk, -1 as position, src, src as url, src as base, src as folder, src as root, false as page_nofollow
+select chunk, -1 as position, src, src as url, false as page_nofollow
 from raw_links
 where position = -1
 group by chunk, src

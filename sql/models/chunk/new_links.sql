@@ -8,8 +8,15 @@ select
     chunk,
     coalesce(position::bigint, -1) as position,
     if(position is null, coalesce(src, ''), '') as src,
-    if(hash_at = 0, coalesce(href, ''), left(href, hash_at)) as href,
-    if(hash_at = 0, '', rtrim(substr(href, hash_at + 1), e' \t\n\r')) as fragment,
+    if(hash_at > 0, left(href, hash_at), coalesce(href, '')) as href,
+    if(hash_at > 0, rtrim(substr(href, hash_at + 1), e' \t\n\r'), '') as fragment,
+    -- The least of its page's URL that the href depends on. Pages that share it share the parsing.
+    case
+        when is_absolute(href) then 'nothing'
+        when starts_with(href, '/') then 'root'
+        when (href >= 'A' or starts_with(href, '.')) and not contains(href, ':') then 'folder'
+        else 'page'
+    end as needs,
     tidy(text) as text,
     nofollow
 from cut

@@ -1,9 +1,15 @@
 -- One row per raw fetch, with its URLs in every form and its robots rules read.
+-- Few fetches name another URL in a header or a refresh, so three of the joins need only those few.
+with named as materialized (
+    select base, href, canonical, normid from urls
+    where href in (select unnest([location, header_canonical, refresh]) from raw_fetches) and href != ''
+)
+
 select
     raw_fetches.* exclude (url, location, refresh, header_canonical, html_canonical) replace (
-        tidy(title) as title,
-        tidy(description) as description,
-        tidy(h1) as h1,
+        nfc_normalize(tidy(title)) as title,
+        nfc_normalize(tidy(description)) as description,
+        nfc_normalize(tidy(h1)) as h1,
         if(isfinite(lcp_ms), lcp_ms, null) as lcp_ms,
         if(isfinite(composite), composite, null) as composite
     ),
@@ -14,8 +20,8 @@ select
     own.normalized as url_normalized,
     own.normid as url_normid,
     own.key as url_key,
-    if(location = '', null, to_location.canonical) as location,
-    if(refresh = '', null, to_refresh.canonical) as refresh,
+    to_location.canonical as location,
+    to_refresh.canonical as refresh,
     to_location.normid as location_normid,
     to_refresh.normid as refresh_normid,
     if(header_canonical = '', '', to_header.canonical) as header_canonical,
@@ -27,9 +33,9 @@ select
     header_rules.nofollow as header_nofollow
 from raw_fetches
 inner join urls as own on own.base = '' and url = own.href
-left join urls as to_location on base_for(location, url) = to_location.base and location = to_location.href
-left join urls as to_header on base_for(header_canonical, url) = to_header.base and header_canonical = to_header.href
-left join urls as to_refresh
+left join named as to_location on base_for(location, url) = to_location.base and location = to_location.href
+left join named as to_header on base_for(header_canonical, url) = to_header.base and header_canonical = to_header.href
+left join named as to_refresh
     on base_for(refresh, coalesce(raw_fetches.base, url)) = to_refresh.base and refresh = to_refresh.href
 left join urls as to_html
     on base_for(html_canonical, coalesce(raw_fetches.base, url)) = to_html.base and html_canonical = to_html.href

@@ -1,0 +1,1 @@
+"""What a user could run instead, written as a skilled one would."""

@@ -1,0 +1,69 @@
+"""Back-links and missing pages, against the same questions on plain views over wide Parquet in crawl order."""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from benchmarks.harness import Contender, cached, compare, require
+from benchmarks.synthetic import LINKS_PER_PAGE, command, page_url, write_index
+from crawl_pipeline.cookbook import examples
+from crawl_pipeline.database import Database
+from crawl_pipeline.project import Project
+from crawl_pipeline.querying import OpenDay
+
+PLAIN = {
+    "back_links": "select src_canonical, text, nofollow from links where dst_canonical = $url order by all",
+    "most_wanted_missing_pages": """
+        select min(dst_canonical) as url, count(distinct src_normid) as inlinks
+        from links anti join pages on dst_normid = url_normid
+        where not nofollow and dst_can_rank and src_normid != dst_normid
+        group by dst_normid
+        order by inlinks desc
+        limit 100
+    """,
+}
+
+
+def make_project(folder: Path, links: int) -> None:
+    """Our warehouse, and beside it the same wide rows as DuckDB writes them by default."""
+    write_index(folder / "crawls/index/2026-01-01", links // LINKS_PER_PAGE, chunks=32)
+    command("run", "--only", "pagerank", "--project", folder)
+    (folder / "plain").mkdir()
+    for chunk in (folder / "warehouse/chunks").iterdir():
+        wide = duckdb.read_parquet(str(chunk / "links.parquet")).select("* exclude (chunk_version, position, dst_key)")
+        wide.write_parquet(str(folder / "plain" / f"{chunk.name}.parquet"), compression="zstd")
+
+
+def ours(folder: Path, name: str, *arguments: str) -> list[tuple]:
+    with Database("4GB") as db:
+        return OpenDay(db, Project.open(folder), None, None, print).example(examples()[name], arguments).fetchall()
+
+
+def plain(folder: Path, name: str, *arguments: str) -> list[tuple]:
+    connection = duckdb.connect()
+    connection.read_parquet(str(folder / "plain/*.parquet")).create_view("links")
+    fetches = connection.read_parquet(str(folder / "warehouse/chunks/*/pages.parquet"))
+    fetches.filter("status between 200 and 299").create_view("pages")
+    return connection.execute(PLAIN[name], {"url": arguments[0]} if arguments else {}).fetchall()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--links", type=int, default=100_000_000)
+    links = parser.parse_args().links
+    folder = cached(f"index-{links}", partial(make_project, links=links))
+    for name, arguments in (("back_links", (page_url(1234),)), ("most_wanted_missing_pages", ())):
+        contenders = [
+            Contender("crawl-pipeline", ours, (folder, name, *arguments)),
+            Contender("plain views", plain, (folder, name, *arguments), target=2),
+        ]
+        got, expected = (run.result for run in compare(f"{name}, {links:,} links", contenders, repeat=2))
+        # Missing pages with equally many links may come in either order.
+        same = [row[:3] for row in got] == expected if arguments else [r[1] for r in got] == [r[1] for r in expected]
+        require(same and bool(got), f"{len(got):,} rows")
+
+
+if __name__ == "__main__":
+    main()
