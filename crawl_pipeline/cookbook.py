@@ -9,7 +9,7 @@ from importlib import resources
 from crawl_pipeline.database import sql_text
 from crawl_pipeline.errors import PipelineError
 
-DEFAULT_LIMIT = 100
+DEFAULT_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Example:
 
     @property
     def usage(self) -> str:
-        return " ".join([self.name, *("[LIMIT]" if name == "limit" else name.upper() for name in self.parameters)])
+        return " ".join([self.name, *("[ROWS]" if name == "rows" else name.upper() for name in self.parameters)])
 
     def bind(self, arguments: Sequence[str]) -> dict[str, str | int]:
         """Each argument is a value, in the order of `usage`, or NAME=VALUE."""
@@ -40,8 +40,8 @@ class Example:
             given[name] = value.strip()
         values: dict[str, str | int] = {}
         for name in self.parameters:
-            if name == "limit":
-                values[name] = _limit(given.get(name, str(DEFAULT_LIMIT)))
+            if name == "rows":
+                values[name] = _row_count(given.get(name, str(DEFAULT_ROWS)))
             elif given.get(name):
                 values[name] = given[name]
             else:
@@ -64,7 +64,7 @@ def listing() -> str:
     return "\n".join(f"{example.usage}\n    {example.summary}" for example in examples().values())
 
 
-def _limit(text: str) -> int:
+def _row_count(text: str) -> int:
     if not re.fullmatch(r"\d{1,18}", text):
-        raise PipelineError(f"The limit must be a whole number, and {text!r} is not.")
+        raise PipelineError(f"ROWS must be a whole number, and {text!r} is not.")
     return int(text)

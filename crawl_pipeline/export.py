@@ -69,7 +69,7 @@ def stream(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelatio
             os.close(writing)
 
     escaped = printable if file_format == "csv" else _printable_json
-    with ThreadPoolExecutor(1) as pool, open(reading, encoding="utf-8", newline="") as pipe:
+    with ThreadPoolExecutor(1) as pool, os.fdopen(reading, encoding="utf-8", newline="") as pipe:
         query = pool.submit(produce)
         try:
             while len(block := pipe.read(_BLOCK_CHARACTERS)) == _BLOCK_CHARACTERS:

@@ -84,10 +84,8 @@ class OpenDay:
     @contextmanager
     def explained_errors(self) -> Iterator[None]:
         try:
-            yield
-        except duckdb.OutOfMemoryException:
             with explained_failures():
-                raise
+                yield
         except duckdb.Error as error:
             raise PipelineError(self._explain(str(error))) from error
 
@@ -128,7 +126,7 @@ class OpenDay:
 class _LastingDatabase(Database):
     def release(self) -> duckdb.DuckDBPyConnection:
         """Cursors and relations may outlive the connection too, so its spill folder stays until the program ends."""
-        atexit.register(self._spill.cleanup)
+        atexit.register(self._resources.close)
         return self.connection
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from crawl_pipeline import cookbook
-from crawl_pipeline.cli.output import Output
+from crawl_pipeline.cli.output import Output, quiet_if_pipe_closes
 from crawl_pipeline.cli.terminal import complain, note, say
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.querying import PUBLIC_VIEWS, OpenDay, before_semicolon
@@ -69,7 +69,7 @@ class Shell:
                 break
             started = time.perf_counter()
             try:
-                with self._day.explained_errors():
+                with self._day.explained_errors(), quiet_if_pipe_closes():
                     self._answer(entry)
             except PipelineError as error:
                 complain(str(error))

@@ -1,7 +1,6 @@
 """What the report says."""
 
 import shlex
-from collections import Counter
 from typing import NamedTuple
 
 from crawl_pipeline.database import Database
@@ -49,25 +48,27 @@ def gather(db: Database, plan: Plan, day: str) -> Record:
         "standing": db.rows("report/standing")[0],
         "checks": checks,
         "kinds": kinds,
+        "problems": _problems(kinds),
         "verdict": _verdict(summary, checks, kinds),
         "days": days,
         "trends": _trends(plan, days),
     }
 
 
+def _problems(kinds: list[Record]) -> str:
+    nouns = {"critical": "critical problem", "warnings": "warning"}
+    counts = {noun: sum(kind[column] for kind in kinds) for column, noun in nouns.items()}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
 def _verdict(summary: Record, checks: list[Check], kinds: list[Record]) -> Verdict:
-    counts: Counter[str] = Counter()
-    for kind in kinds:
-        counts[kind["severity"]] += kind["findings"]
-    nouns = {"critical": "critical problem", "warning": "warning"}
-    problems = " and ".join(counted(counts[severity], noun) for severity, noun in nouns.items() if counts[severity])
     if not all(check.passed for check in checks):
-        return Verdict("critical", f"An unusually large change{', with ' if problems else ''}{problems}")
-    if problems:
-        return Verdict("critical" if counts["critical"] else "warning", problems)
+        return Verdict("critical", "An unusually large change")
+    if problems := _problems(kinds):
+        return Verdict("critical" if kinds[0]["critical"] else "warning", problems)
     if summary["previous_day"] is None:
         return Verdict("info", f"First crawl: {counted(summary['pages'], 'page')} on record")
-    if counts or summary["rows"] or summary["redirects_changed"]:
+    if kinds or summary["rows"] or summary["redirects_changed"]:
         return Verdict("good", "Some changes, and no problems")
     return Verdict("good", "Nothing changed")
 

@@ -2,10 +2,11 @@
 
 import base64
 import hashlib
+import operator
 import re
 from functools import cache
 from importlib import resources
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import jinja2
@@ -69,14 +70,19 @@ def clip(text: str, longest: int = _LONGEST_TEXT) -> str:
 
 
 def shorten(url: str, origin: str | None) -> str:
-    """A URL of the main origin is shown as its path."""
-    return clip(url.removeprefix(origin) if origin and url.startswith(f"{origin}/") else url)
+    """A URL of the main origin is shown as its path, but for the home page, whose lone slash is easy to miss."""
+    is_inner = origin and url.startswith(f"{origin}/") and url != f"{origin}/"
+    return clip(url.removeprefix(origin or "") if is_inner else url)
 
 
 def contrast(text: str, other: str) -> tuple[str, str, str]:
     """`text` in three parts: the words it starts with in common with `other`, those that differ, and the common end."""
     words, others = (re.findall(r"\w+(?:\.\d+)*|\W", each) for each in (text, other))
-    start = len(commonprefix([words, others]))
-    end = len(words) - len(commonprefix([words[start:][::-1], others[start:][::-1]]))
+    start = _common_start(words, others)
+    end = len(words) - _common_start(words[start:][::-1], others[start:][::-1])
     head, middle, tail = ("".join(part) for part in (words[:start], words[start:end], words[end:]))
     return clip(head[::-1], _LONGEST_CONTEXT)[::-1], clip(middle), clip(tail, _LONGEST_CONTEXT)
+
+
+def _common_start(words: list[str], others: list[str]) -> int:
+    return sum(takewhile(bool, map(operator.eq, words, others)))

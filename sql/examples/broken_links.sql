@@ -7,7 +7,10 @@ with errors as (
 dead_ends as (
     select url, url_key, problem from errors
     union all
-    select day_redirects.url, day_redirects.url_key, if(is_loop, 'redirect loop', 'redirects to a ' || problem)
+    select
+        day_redirects.url,
+        day_redirects.url_key,
+        if(is_loop, 'redirect loop', 'redirects to a ' || problem) as problem
     from day_redirects
     left join errors on day_redirects.final_url = errors.url
     where is_loop or errors.url is not null

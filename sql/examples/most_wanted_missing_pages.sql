@@ -4,19 +4,24 @@ with wanted as materialized (
     select normid, inlinks, pagerank from pagerank
     where not indexed and inlinks > 0
     order by inlinks desc, pagerank desc, normid asc
-    limit $limit
+    limit $rows
+),
+
+followed as (
+    select * from day_redirects where not is_loop
 ),
 
 fetched as (
     select url_normid as normid, min(url_canonical) as url, arg_min(status, url_canonical) as status
     from day_fetches
-    where url_normid in (select normid from wanted) and url_key not in (select url_key from day_redirects where not is_loop)
+    anti join followed using (url_key)
+    where url_normid in (select normid from wanted)
     group by url_normid
 ),
 
 redirected_to as (
     select final_normid as normid, min(final_url) as url
-    from day_redirects
+    from followed
     where final_normid in (select normid from wanted)
     group by final_normid
 ),

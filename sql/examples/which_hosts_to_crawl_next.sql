@@ -1,7 +1,12 @@
 -- One row per origin with linked URLs that gave no answer yet, by the PageRank that waits there.
-with answered as (
+with followed as (
+    select * from day_redirects where not is_loop
+),
+
+answered as (
     select url_normid from day_fetches
-    where outcome = 'answer' and url_key not in (select url_key from day_redirects where not is_loop)
+    anti join followed using (url_key)
+    where outcome = 'answer'
 ),
 
 unfetched as (
@@ -12,7 +17,7 @@ unfetched as (
 mentions as (
     select dst_normid as normid, dst_origin as origin from day_links
     union all
-    select final_normid, regexp_extract(final_url, '^[^/]*//[^/]*') from day_redirects
+    select final_normid as normid, regexp_extract(final_url, '^[^/]*//[^/]*') as origin from followed
 ),
 
 located as (
@@ -26,4 +31,4 @@ from unfetched
 inner join located using (normid)
 group by origin
 order by pagerank desc, origin asc
-limit $limit
+limit $rows

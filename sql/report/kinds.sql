@@ -1,5 +1,9 @@
--- One row per kind and severity of finding, gravest first.
-select kind, label, severity, direction, count(*) as findings
+-- One row per kind of finding, gravest first.
+select
+    label,
+    count(*) as findings,
+    count(*) filter (severity = 'critical') as critical,
+    count(*) filter (severity = 'warning') as warnings
 from findings
-group by kind, label, severity, direction
-order by list_position(['critical', 'warning', 'info'], severity) asc, findings desc, label asc
+group by label
+order by critical desc, warnings desc, findings desc, label asc

@@ -9,17 +9,18 @@ with moves as (
         rank_now - rank_before as gain
     from ranks
     inner join previous_ranks using (normid)
-    where ranks.indexed and previous_ranks.indexed and abs(gain) >= 0.02 * rank_before and inlinks_now + inlinks_before > 0
+    where ranks.indexed and previous_ranks.indexed
+        and abs(gain) >= 0.02 * rank_before and inlinks_now + inlinks_before > 0
 ),
 
-in_snapshot as materialized (
-    select * from moves where normid in (select url_normid from snapshot)
+in_snapshot as (
+    select * from moves
+    where normid in (select url_normid from snapshot)
 ),
 
 extremes as (
-    (select * from in_snapshot where gain > 0 order by gain desc, normid asc limit $most)
-    union all
-    (select * from in_snapshot where gain < 0 order by gain asc, normid asc limit $most)
+    select * from in_snapshot
+    qualify row_number() over (partition by gain > 0 order by abs(gain) desc, normid asc) <= $most
 )
 
 select distinct on (normid) extremes.*, final_url as url

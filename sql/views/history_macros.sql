@@ -1,7 +1,11 @@
 -- The pattern of one file in each of the site's day folders.
-create macro of_every_day(file) as enum_first(null::site_folder) || '/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/' || file;
+create macro of_every_day(file) as (
+    enum_first(null::site_folder) || '/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/' || file
+);
 
 create macro day_of(path) as parse_filename(parse_dirpath(path))::date;
+
+create macro whole(number) as printf('%.0f', number);
 
 create macro field_change(what, value_before, value_now) as {
     'what': what, 'value_before': value_before::varchar, 'value_now': value_now::varchar
@@ -18,7 +22,7 @@ create macro field_changes(page) as list_filter(
         if(page.title_changed, field_change('title', page.title_before, page.title_now), null),
         if(page.description_changed, field_change('description', page.description_before, page.description_now), null),
         if(page.h1_changed, field_change('h1', page.h1_before, page.h1_now), null),
-        if(page.lcp_changed, field_change('lcp_ms', printf('%.0f', page.lcp_before), printf('%.0f', page.lcp_now)), null),
+        if(page.lcp_changed, field_change('lcp_ms', whole(page.lcp_before), whole(page.lcp_now)), null),
         if(page.score_changed, field_change('score', round(page.score_before, 1), round(page.score_now, 1)), null)
     ],
     lambda change: change is not null

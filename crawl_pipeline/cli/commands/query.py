@@ -64,13 +64,13 @@ def command(
             raise PipelineError('--out needs a query, as in: crawl-pipeline query --out pages.csv "from pages"')
         sql = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
 
-    with Database(opened.settings.memory_limit) as db, quiet_if_pipe_closes():
+    with Database(opened.settings.memory_limit) as db:
         db.execute("set python_enable_replacements = false")  # our own variables are no tables
         open_day = OpenDay(db, opened, site, day, lambda text: note(f"note: {text}"))
         output = Output(db.connection, output_format or Format.TABLE, max_rows)
         if sql is None:
             raise typer.Exit(Shell(open_day, output).run())
-        with open_day.explained_errors():
+        with open_day.explained_errors(), quiet_if_pipe_closes():
             results = _results(open_day, sql, arguments or [])
             if not target and output.format == Format.TABLE:
                 for result in results:
