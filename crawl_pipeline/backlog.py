@@ -72,9 +72,9 @@ def _signature(plan: Plan, day: str, asset: str) -> str:
         inputs: object = plan.inputs(day, asset)
     except PipelineError as error:
         inputs = str(error)
-    return fingerprint(
-        [site.name, day, asset, inputs, _settings(site), _stamps(site, day, site.crawls, site.published)]
-    )
+    # Names alone, since a try that fails may have written some of them again.
+    published = list(site.listing(site.published, day))
+    return fingerprint([site.name, day, asset, inputs, _settings(site), _stamps(site, day, site.crawls), published])
 
 
 def _stamps(site: Site, day: str, *roots: Location) -> list[dict[str, str]]:

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -21,10 +21,10 @@ from crawl_pipeline.storage import Location
 
 # Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
 CRAWLED_MARKER = ".crawled"
-# S3 cannot move several files in one step. Being empty, this fails `complete_input` while only some are there.
-_UNFINISHED_MARKER = "upload-unfinished"
+# There while files arrive one by one. Being empty, it fails `complete_input`, so that half a crawl is never published.
+_UNFINISHED_MARKER = "crawl-unfinished"
 _WORK_PREFIX = ".crawling-"
-_GRACE_SECONDS = 10
+_GRACE_SECONDS = 5
 
 
 def is_crawled_marker(name: str) -> bool:
@@ -41,12 +41,7 @@ def crawl(project: Project, site: str, day: str) -> bool:
             if fault := _run_crawler(project, site, out):
                 raise PipelineError(f"{site} {day}: {fault}")
             (out / CRAWLED_MARKER).touch()
-            if target.entries():  # the user's own files are there
-                target /= f"crawl-{uuid4().hex[:8]}"
-            if target.is_local:
-                out.rename(target.url)
-            else:
-                _upload(out, target, project.crawls / site / out.parent.name)
+            _put_in_place(out, target)
     return True
 
 
@@ -96,21 +91,40 @@ def _run_crawler(project: Project, site: str, out: Path) -> str | None:
     return None
 
 
-def _upload(out: Path, target: Location, hidden: Location) -> None:
-    """The slow part goes to a hidden folder, from which S3 itself copies."""
+def _put_in_place(out: Path, target: Location) -> None:
+    """The files keep their names if they can, since `carry_forward` goes by them."""
     names = sorted(Location(str(out)).files(), key=is_crawled_marker)
+    hidden = target.parent / out.parent.name
+    if _tops(names) & _tops(target.files()):  # the user's own files are in the way
+        target /= f"crawl-{uuid4().hex[:8]}"
+    if not target.is_local:
+        with ExitStack() as tidying:  # the slow part goes to a hidden folder, from which S3 itself copies
+            for name in names:
+                (hidden / name).replace_with(out / name)
+                tidying.callback((hidden / name).delete)
+            with _all_or_nothing(target, names):
+                for name in names:
+                    target.filesystem.cp_file((hidden / name).url, (target / name).url)
+    elif target.entries():
+        with _all_or_nothing(target, names):
+            for name in names:
+                (target / name).replace_with(out / name)
+    else:
+        out.rename(target.url)
+
+
+def _tops(paths: Iterable[str]) -> set[str]:
+    return {path.partition("/")[0].casefold() for path in paths}
+
+
+@contextmanager
+def _all_or_nothing(target: Location, names: list[str]) -> Iterator[None]:
     unfinished = target / _UNFINISHED_MARKER
-    with ExitStack() as always:
-        for name in names:
-            (hidden / name).replace_with(out / name)
-            always.callback((hidden / name).delete)
-        target.filesystem.pipe_file(unfinished.url, b"")
-        try:
-            for name in names:
-                target.filesystem.cp_file((hidden / name).url, (target / name).url)
-        except BaseException:
-            for name in names:
-                (target / name).delete()
-            unfinished.delete()
-            raise
-        unfinished.delete()
+    unfinished.create(b"")
+    try:
+        yield
+    except BaseException:
+        for name in (*names, _UNFINISHED_MARKER):
+            (target / name).delete()
+        raise
+    unfinished.delete()

@@ -3,8 +3,9 @@
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 
@@ -16,17 +17,23 @@ def process_group(arguments: list[str], grace: float, **options: Any) -> Iterato
         yield process
     finally:
         try:
+            deadline = time.monotonic() + grace
             _signal_group(process, signal.SIGTERM)
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(grace)
+            while _signal_group(process, 0) and time.monotonic() < deadline:
+                time.sleep(0.05)
         finally:
             _signal_group(process, signal.SIGKILL)
             process.wait()
 
 
-def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
-    with suppress(ProcessLookupError, PermissionError):  # macOS gives the latter for a group that has just ended
+def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
+    """False if none of it is left."""
+    process.poll()  # until it is reaped, the program itself counts
+    try:
         os.killpg(process.pid, number)
+    except (ProcessLookupError, PermissionError):  # macOS gives the latter for a group that has just ended
+        return False
+    return True
 
 
 @contextmanager

@@ -96,9 +96,9 @@ class SiteSettings(_Section):
     max_diff_ratio: Annotated[Amount, Field(gt=0)] = 0.5
     segments: dict[str, UrlPattern] = {}
     columns: dict[Annotated[str, AfterValidator(_column_name)], str] = {}
-    crawl: list[str] = Field([], repr=False)
+    crawl: list[str] = Field(default=[], repr=False)
     crawl_timeout: Duration = timedelta(hours=6)
-    crawl_exit_codes: list[int] = Field([0], min_length=1)
+    crawl_exit_codes: list[int] = Field(default=[0], min_length=1)
     expect_every: Duration | None = None
 
     @model_validator(mode="after")
@@ -110,7 +110,7 @@ class SiteSettings(_Section):
 
 class ScheduleSettings(_Section):
     enabled: bool = True
-    at: Annotated[time, BeforeValidator(_time_of_day)] = Field(time(6), alias="time")
+    at: Annotated[time, BeforeValidator(_time_of_day)] = Field(default=time(6), alias="time")
     timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
     quiet_for: Duration = timedelta(minutes=10)
 
@@ -119,8 +119,8 @@ class ScheduleSettings(_Section):
 
 
 class AlertSettings(_Section):
-    urls: list[str] = Field([], repr=False)
-    webhook: str | None = Field(None, repr=False)
+    urls: list[str] = Field(default=[], repr=False)
+    webhook: str | None = Field(default=None, repr=False)
     report_url: str | None = None
 
 

@@ -83,7 +83,6 @@ def _wget_arguments(url: can_ada.URL) -> list[str]:
         "--no-hsts",
         "--no-verbose",
         "--warc-file={out}/crawl",
-        "--warc-tempdir={out}",
         "--no-warc-keep-log",
         "--directory-prefix={out}/.downloads",
         "--no-directories",

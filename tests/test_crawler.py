@@ -52,13 +52,15 @@ def test_a_day_is_crawled_once_and_only_when_asked(project, today):
     assert crawl_files(project) == [f"example/{today}{name}" for name in ("", "/.crawled", "/site.warc.gz")]
 
 
-def test_the_users_own_files_are_kept_beside_the_crawl(project, today):
+@pytest.mark.parametrize("name", ["site.warc.gz", "mine.warc.gz"])
+def test_the_users_own_files_are_kept_beside_the_crawl(project, today, name):
     set_crawler(project, COPY)
-    own = project.crawl(today, small_site(extra=None)[:1], name="site.warc.gz")
+    own = project.crawl(today, small_site()[:1], name=name)
     content = own.read_bytes()
     assert "11 pages" in project.run("--crawl").out
     assert own.read_bytes() == content
-    assert len(project.manifest(today)["files"]) == 2
+    names = {file["name"] for file in project.manifest(today)["files"]}
+    assert len(names) == 2 and {name, "site.warc.gz"} <= names
 
 
 @pytest.mark.parametrize(

@@ -12,10 +12,13 @@ from tests.support import small_site
 from tests.test_crawler import COPY, set_crawler
 from tests.test_sensor import AT_ONCE, Daemon
 
+# Dagster warns of the names of its own partition tags.
+pytestmark = pytest.mark.filterwarnings("ignore:Non-compliant tag keys")
+
 
 def tick(daemon, name):
-    context = dg.build_schedule_context(daemon.instance, repository_def=daemon.repository)
-    return daemon.repository.get_schedule_def(name).evaluate_tick(context).run_requests
+    with dg.build_schedule_context(daemon.instance, repository_def=daemon.repository) as context:
+        return daemon.repository.get_schedule_def(name).evaluate_tick(context).run_requests
 
 
 @pytest.mark.parametrize(
@@ -89,3 +92,11 @@ def test_a_broken_instance_and_a_taken_port_get_one_message(project, tmp_path):
     assert result.code == 2 and result.err.count("error: ") == 1 and "telemetri" in result.err
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "is in use" in project.cli("ui", "--port", taken.getsockname()[1]).err
+
+
+@pytest.mark.parametrize("day", ["0207-01-01", "9027-01-01"])
+def test_a_mistyped_year_stops_no_other_day(project, day):
+    project.crawl(day, small_site())
+    project.crawl("2020-03-01", small_site())
+    result = project.run(expect=2)
+    assert f"{day}: the year must be" in result.err and "2020-03-01  done" in result.out

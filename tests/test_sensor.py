@@ -18,6 +18,8 @@ from tests.services.servers import wait_until
 from tests.support import html, response, small_site
 from tests.test_crawler import COPY, set_crawler
 
+# Dagster warns of the names of its own partition tags.
+pytestmark = pytest.mark.filterwarnings("ignore:Non-compliant tag keys")
 AT_ONCE = '[schedule]\nquiet_for = "0s"\n'
 
 
@@ -31,8 +33,8 @@ class Daemon:
         self._cursors = {}
 
     def tick(self, name="reconcile"):
-        context = dg.build_sensor_context(self.instance, self._cursors.get(name), repository_def=self.repository)
-        result = self.repository.get_sensor_def(name).evaluate_tick(context)
+        with dg.build_sensor_context(self.instance, self._cursors.get(name), repository_def=self.repository) as context:
+            result = self.repository.get_sensor_def(name).evaluate_tick(context)
         self._cursors[name] = result.cursor
         return result.run_requests
 

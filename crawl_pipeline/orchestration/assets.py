@@ -41,6 +41,12 @@ def day_assets(partitions: dg.MultiPartitionsDefinition) -> list[dg.AssetsDefini
     return [_definition(asset, partitions) for asset in ASSETS]
 
 
+def _check_description(name: str) -> str:
+    # Dagster labels them all non-blocking, since the assets hold a failed result back themselves.
+    sequel = "the diff is published all the same" if name == "size_ratio" else "the asset is not published"
+    return f"{_CHECKS[name]} If this fails, {sequel}."
+
+
 def _definition(asset: str, partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefinition:
     keys = ("pages", "links") if asset == "pages" else (asset,)
     specs = [
@@ -55,7 +61,7 @@ def _definition(asset: str, partitions: dg.MultiPartitionsDefinition) -> dg.Asse
         for key in keys
     ]
     check_specs = [
-        dg.AssetCheckSpec(name, asset=asset, description=_CHECKS[name], partitions_def=partitions)
+        dg.AssetCheckSpec(name, asset=asset, description=_check_description(name), partitions_def=partitions)
         for name in ASSETS[asset].checks
     ]
 

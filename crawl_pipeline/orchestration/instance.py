@@ -14,6 +14,9 @@ telemetry:
   enabled: false
 nux:
   enabled: false
+# Keeps each step's events out of the terminal. The UI has them all.
+python_logs:
+  python_log_level: INFO
 # Fails a run that never starts, which would otherwise keep its place in the queue.
 run_monitoring:
   enabled: true

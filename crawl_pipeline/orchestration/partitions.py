@@ -1,7 +1,7 @@
 """Every asset is partitioned by day x site."""
 
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 
 import dagster as dg
 
@@ -10,16 +10,18 @@ from crawl_pipeline.project import Project
 from crawl_pipeline.site import Site
 
 _SITES = "sites"
-_DAYS_BACK = 30
+# Dagster walks through every day of its range, so a mistyped year would stall every site.
+YEARS = range(1970, 2100)
 
 
 def day_range(project: Project) -> tuple[date, date]:
     """From the oldest folder to today, or to the newest folder if that is later."""
     today = date.fromisoformat(project.settings.schedule.today())
-    days = [today - timedelta(_DAYS_BACK), today]
+    days = [today]
     for site in project.sites():
         with suppress(OSError, PipelineError):  # reported when the site itself is built
             days += map(date.fromisoformat, Site(project, site).folders)
+    days = [day for day in days if day.year in YEARS]
     return min(days), max(days)
 
 

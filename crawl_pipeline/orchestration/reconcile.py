@@ -36,7 +36,7 @@ class Reconciler:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._looked_at: dict[str, float] = {}
+        self._rests_until: dict[str, float] = {}
         self._idle: dict[str, _Idle] = {}
 
     def sensor(self) -> dg.SensorDefinition:
@@ -56,8 +56,11 @@ class Reconciler:
         add_sites(instance, sites)
         fail_dead_runs(instance)
         building, crawling = unfinished(instance)
-        for name in sorted(set(sites) - building, key=lambda name: (self._looked_at.get(name, -inf), name)):
-            self._looked_at[name] = time.monotonic()
+        for name in building | {name for name, _ in crawling}:
+            self._rests_until.pop(name, None)
+        awake = [name for name in sites if name not in building and self._rests_until.get(name, 0) <= time.time()]
+        for name in sorted(awake, key=lambda name: self._rests_until.get(name, 0)):
+            self._rests_until[name] = time.time() + _rest_seconds(project)
             try:
                 with explained_failures():
                     work = self._next_work(instance, Site(project, name).list_all(), crawling)
@@ -66,6 +69,7 @@ class Reconciler:
                 note_failed_run(project, name, project.settings.schedule.today(), f"{name}: {error}")
             else:
                 if work:
+                    self._rests_until[name] = time.time()
                     yield build_request(name, work.day, work.assets, {_WORK_TAG: work.signature})
             if time.monotonic() > deadline:
                 return
@@ -82,7 +86,13 @@ class Reconciler:
                 return work
             until = min(until, due)
         self._idle[site.name] = _Idle(signature, until)
+        self._rests_until[site.name] = min(self._rests_until[site.name], max(until, now))
         return None
+
+
+def _rest_seconds(project: Project) -> float:
+    """How long a site with nothing to do goes unlisted. New files must wait anyway, and S3 charges for each listing."""
+    return min(project.settings.schedule.quiet_for.total_seconds(), 60 if project.crawls.is_local else 300)
 
 
 def _next_try(instance: dg.DagsterInstance, work: Work) -> float:

@@ -1,5 +1,6 @@
 """The sensors that keep watch: one sends alerts, and one keeps the loaded definitions up to date."""
 
+from collections.abc import Callable
 from datetime import date
 
 import dagster as dg
@@ -14,10 +15,15 @@ from crawl_pipeline.project import Project
 _RUNS_A_TICK = 500
 
 
+def _sensor(project: Project, description: str) -> Callable[..., dg.SensorDefinition]:
+    seconds = 30 if project.crawls.is_local else 120  # S3 charges for each listing
+    status = dg.DefaultSensorStatus.RUNNING
+    return dg.sensor(description=description, minimum_interval_seconds=seconds, default_status=status)
+
+
 def alert_sensor(loaded: Project) -> dg.SensorDefinition:
-    @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    @_sensor(loaded, "Puts failed runs in the outbox, beside what the warehouse shows to be due, and delivers it.")
     def send_alerts(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Puts failed runs in the outbox, beside what the warehouse shows to be due, and delivers it."""
         try:
             project = Project.open(loaded.folder)
         except PipelineError as error:  # nothing is built until it is put right, so tell those whom we last knew of
@@ -60,9 +66,8 @@ def reload_sensor(loaded: Project, partitions: dg.MultiPartitionsDefinition) -> 
         schedule = project.settings.schedule
         return schedule.enabled, schedule.at, schedule.timezone, project.settings.executor
 
-    @dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+    @_sensor(loaded, "Reloads when the schedule's settings change, or a folder lies outside the days shown.")
     def reload_definitions(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        """Reloads when the schedule's settings change, or a folder lies outside the days that the UI shows."""
         project = Project.open(loaded.folder)  # raises rather than load broken settings, which would stop the sensors
         ends = map(date.isoformat, day_range(project))
         if fixed_on_loading(project) == fixed_on_loading(loaded) and all(map(days.has_partition_key, ends)):

@@ -81,7 +81,7 @@ def test_a_crawl_reaches_s3_whole_or_not_at_all(project, bucket, monkeypatch):
         filesystem = Project.open(project.path).crawls.filesystem
         patch.setattr(filesystem, "cp_file", partial(copy_one_only, filesystem))
         assert "the connection was lost" in project.run("--crawl", expect=2).err
-    assert "upload-unfinished" in halfway[0].err
+    assert "crawl-unfinished" in halfway[0].err
     assert bucket.names("crawls") == bucket.names("warehouse/sites") == []
 
     assert "11 pages" in project.run("--crawl").out
