@@ -69,7 +69,7 @@ def postgres(port, password):
         initdb = ["--username=dagster", "--pwfile=password", "--auth=scram-sha-256", "--no-locale", "-EUTF8", "-N"]
         subprocess.run([program("initdb"), *initdb, "data"], check=True, stdout=subprocess.DEVNULL, **options)
         single = [program("postgres"), "--single", "-D", "data", "postgres"]
-        subprocess.run(single, input=b"create database dagster", check=True, stdout=subprocess.DEVNULL, **options)
+        subprocess.run(single, input=b"create database dagster", check=True, capture_output=True, **options)
         command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
         with Service(command, folder / "postgres.log", **options) as server:
             server.wait_for("ready to accept connections")

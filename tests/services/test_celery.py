@@ -1,6 +1,9 @@
 """Workers that share only S3, Redis and Postgres."""
 
 import io
+import os
+import pickle
+import random
 import re
 import secrets
 import shutil
@@ -14,6 +17,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from crawl_pipeline.orchestration.broker import Broker
+from crawl_pipeline.orchestration.chunks import Batch, deal
+from crawl_pipeline.orchestration.handover import Handover
+from crawl_pipeline.project import Project
+from crawl_pipeline.stages.extract import Shaping, Task
+from crawl_pipeline.storage import FileInfo, Location
 from tests.services.cluster import BIN, DEPLOY, Redis, Service, postgres
 from tests.services.servers import free_ports, wait_until
 from tests.support import Folder, html, response, small_site
@@ -62,6 +70,10 @@ class Cluster:
             worker.wait_for("is waiting for steps")
         wait_until(Broker().has_workers, "a worker's first beat")
         return workers
+
+    def upload(self, project, day=DAY):
+        for path in project.day(day).iterdir():
+            Location(f"{self.bucket.url}/crawls/example/{day}/{path.name}").replace_with(path)
 
     def instance(self):
         return dg.DagsterInstance.from_config(str(self.head.path / ".dagster"))
@@ -123,7 +135,7 @@ def stop_in_a_batch(worker, day=DAY):
 
 def test_two_workers_share_a_day_outlive_a_kill_and_give_the_tables_of_one_process(cluster, project):
     write_large_day(project, 6)
-    cluster.bucket.upload(project.path / "crawls", "crawls")
+    cluster.upload(project)
     workers = doomed, survivor = cluster.workers("one", "two")
 
     first = cluster.head.run()
@@ -133,7 +145,7 @@ def test_two_workers_share_a_day_outlive_a_kill_and_give_the_tables_of_one_proce
     assert sorted(taken[0] + taken[1]) == list("012345")
 
     write_large_day(project, 6, NEXT_DAY)
-    cluster.bucket.upload(project.day(NEXT_DAY), f"crawls/example/{NEXT_DAY}")
+    cluster.upload(project, NEXT_DAY)
     second = cluster.start(cluster.head, "run")
     lost = stop_in_a_batch(doomed, NEXT_DAY)
     doomed.kill()
@@ -155,7 +167,7 @@ def test_two_workers_share_a_day_outlive_a_kill_and_give_the_tables_of_one_proce
 
 def test_a_run_ends_when_its_last_worker_dies_and_the_next_outlives_a_restart_of_redis(cluster, project):
     write_large_day(project, 3)
-    cluster.bucket.upload(project.path / "crawls", "crawls")
+    cluster.upload(project)
     (doomed,) = cluster.workers("doomed")
     run = cluster.start(cluster.head, "run")
     stop_in_a_batch(doomed)
@@ -174,19 +186,27 @@ def test_a_run_ends_when_its_last_worker_dies_and_the_next_outlives_a_restart_of
     cluster.assert_same_tables(project, "--only", "pages")
 
 
-def test_a_worker_with_other_settings_builds_nothing(cluster, project):
+def test_a_worker_refuses_other_settings_than_its_own_and_takes_a_backfills_job(cluster, project):
     project.crawl(DAY, small_site())
-    cluster.bucket.upload(project.path / "crawls", "crawls")
-    cluster.workers("other", settings='[sites.example]\nexclude = ["/p1"]')
+    cluster.upload(project)
+    settings = '[sites.example]\nexclude = ["/p1"]'
+    (worker,) = cluster.workers("other", settings=settings)
 
     assert "its [sites.example] must be the same as the run's" in cluster.head.run(expect=2).err
     assert cluster.bucket.names("warehouse/sites/") == cluster.bucket.names("warehouse/chunks/") == []
+
+    cluster.head.settings(CELERY + cluster.bucket.settings + settings)
+    selection = ["-m", "crawl_pipeline.definitions", "--select", "chunks", "--partition", f"{DAY}|example"]
+    env = os.environ | {"DAGSTER_HOME": str(cluster.head.path / ".dagster")}
+    subprocess.run([BIN / "dagster", "asset", "materialize", *selection], cwd=cluster.head.path, env=env, check=True)
+    assert batches_taken(worker) == ["0"]
+    assert len(cluster.bucket.names("warehouse/chunks/")) == 2
 
 
 def test_ctrl_c_does_not_wait_for_a_worker(cluster, project, monkeypatch):
     monkeypatch.setenv("CRAWL_PIPELINE_WORKER_TIMEOUT", "3600")
     write_large_day(project, 2)
-    cluster.bucket.upload(project.path / "crawls", "crawls")
+    cluster.upload(project)
     (worker,) = cluster.workers("slow")
     run = cluster.start(cluster.head, "run")
     stop_in_a_batch(worker)
@@ -200,7 +220,7 @@ def test_ctrl_c_does_not_wait_for_a_worker(cluster, project, monkeypatch):
 
 def test_each_fault_in_the_set_up_has_its_message(cluster, project):
     project.crawl(DAY, small_site())
-    cluster.bucket.upload(project.path / "crawls", "crawls")
+    cluster.upload(project)
 
     def refusal(folder, **env):
         results = [folder.cli(command, env=env) for command in ("run", "worker")]
@@ -239,3 +259,35 @@ def test_a_missing_extra_is_named(project):
     result = subprocess.run(command, cwd=project.path, capture_output=True, text=True)
     assert result.returncode == 2
     assert "pip install '.[celery]'" in result.stderr
+
+
+def test_every_file_is_dealt_once():
+    rng = random.Random(0)
+    for count, most in [(0, 100), (1, 100), (40, 1), (40, 100), (5000, 100)]:
+        sizes = [int(2 ** rng.uniform(0, 30)) for _ in range(count)]
+        tasks = [Task(Location(f"/{n}"), FileInfo(size, 0, ""), str(n)) for n, size in enumerate(sizes)]
+        batches = deal(tasks, most)
+        assert all(batches) and len(batches) <= most
+        assert sorted(int(task.version) for batch in batches for task in batch) == list(range(count))
+
+
+def test_a_batch_is_handed_over_as_data_and_a_pickle_is_refused(project, bucket, tmp_path):
+    project.settings(bucket.settings)
+    handover = Handover(Project.open(project.path).warehouse)
+    batch = Batch(
+        [Task(Location("s3://b/\u00e9 [1].warc"), FileInfo(1, 2.5, "1:x"), "v")], Shaping([("a", "b")], {"c": "d"})
+    )
+    kind = dg.PythonObjectDagsterType(Batch)
+    output = dg.build_output_context(step_key="find", name="result", run_id="1", dagster_type=kind)
+    handover.handle_output(output, batch)
+    assert handover.load_input(dg.build_input_context(upstream_output=output)) == batch
+
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "sprung"),)
+
+    (name,) = bucket.names("warehouse/staging/")
+    bucket.put(name, pickle.dumps(Trap()))
+    with pytest.raises(dg.Failure, match="damaged"):
+        handover.load_input(dg.build_input_context(upstream_output=output))
+    assert not (tmp_path / "sprung").exists()
