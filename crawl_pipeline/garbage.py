@@ -88,7 +88,9 @@ def _s3_staging(root: Location) -> Iterator[Garbage]:
 
 def _subfolders(parent: Location) -> dict[str, dict[str, FileInfo]]:
     """Each with the files directly in it."""
-    found: dict[str, dict[str, FileInfo]] = defaultdict(dict, {name: {} for name in parent.folders()})
+    found: dict[str, dict[str, FileInfo]] = defaultdict(dict)
+    if parent.is_local:  # a kill can leave one empty
+        found |= {name: {} for name in parent.folders()}
     for path, info in parent.files().items():
         if path.count("/") == 1:
             folder, _, name = path.partition("/")

@@ -30,6 +30,10 @@ class S3(S3FileSystem):  # type: ignore[misc]
         bucket, _, key = path.removeprefix("s3://").partition("/")
         return bucket, key, None
 
+    def call_s3(self, method: str, **arguments: Any) -> Any:
+        """s3fs binds this to its own `_call_s3`, and would skip ours."""
+        return sync(self.loop, self._call_s3, method, **arguments)
+
     def request(self, method: str, url: str, **arguments: Any) -> Any:
         bucket, key, _ = self.split_path(url)
         return self.call_s3(method, Bucket=bucket, Key=key, **arguments)

@@ -1,9 +1,11 @@
+import os
 import uuid
 from pathlib import Path
 
 import pytest
-import s3fs
 
+from crawl_pipeline.s3 import S3
+from tests.services.relay import relay_to
 from tests.services.servers import BUCKET, seaweedfs
 
 
@@ -51,6 +53,16 @@ def bucket(s3_server, monkeypatch):
     """Also points this process, and those that it starts, at the server."""
     for name, value in s3_server.env.items():
         monkeypatch.setenv(name, value)
-    s3fs.S3FileSystem.clear_instance_cache()
+    for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG"):
+        monkeypatch.setenv(name, os.devnull)
+    S3.clear_instance_cache()
     yield Bucket(s3_server)
-    s3fs.S3FileSystem.clear_instance_cache()
+    S3.clear_instance_cache()
+
+
+@pytest.fixture
+def relay(s3_server, bucket, monkeypatch):
+    """The pipeline's requests go through it. Those of `bucket` do not."""
+    with relay_to(s3_server.port) as relay:
+        monkeypatch.setenv("AWS_ENDPOINT_URL", relay.url)
+        yield relay
