@@ -1,7 +1,9 @@
 """The views of one site and day, as `query`, the report and the alerts see them."""
 
 from collections.abc import Mapping
+from functools import cache
 
+from crawl_pipeline.crawl_folder import is_day
 from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.plan import Plan, State
@@ -60,7 +62,15 @@ def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
 
 
 def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
-    _constant(db, "site_folder", literal_path(plan.site.published))
+    folder = plan.site.published
+
+    @cache
+    def of_every_day(name: str) -> list[str]:
+        """DuckDB asks when a history view is read, so no other query pays for the listing."""
+        paths = (path.partition("/") for path in folder.files())
+        return [literal_path(folder / each / name) for each, _, file in paths if file == name and is_day(each)]
+
+    db.connection.create_function("of_every_day", lambda name: of_every_day(name), ["varchar"], "varchar[]")
     db.execute(sql_text("views/history_macros"))
     absent = {}
     for view, asset in _HISTORIES.items():

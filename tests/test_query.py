@@ -174,7 +174,7 @@ def test_a_connection_outlives_everything_else(project):
     assert cursor.sql("select count(distinct day) from history").fetchall() == [(2,)]
     connection.execute("set memory_limit = '40MB'; set threads = 1")
     connection.execute("create table big as select md5(range::varchar) as text from range(1_500_000)")
-    (spill,) = connection.sql("select current_setting('temp_directory')").fetchone()
+    [(spill,)] = connection.sql("select current_setting('temp_directory')").fetchall()
     assert any(Path(spill).iterdir())
     connection.close()
 

@@ -36,9 +36,10 @@ def write_table(project, day, rows):
 
 def test_a_bad_day_is_told_in_every_section(project):
     project.settings('[sites.example.segments]\nones = "/p1"')
-    project.crawl(DAYS[0], small_site(p4=response("/p4", html("Page 4", ["/p5", "/p1"]))))
+    popular = {name: response(f"/{name}", html(name, ["/p1"])) for name in ("p8", "p9")}
+    project.crawl(DAYS[0], small_site(p4=response("/p4", html("Page 4", ["/p5"])), **popular))
     broken = {"p1": response("/p1", html("Page 1"), 500), "p3": redirect("/p3", "/p2")}
-    project.crawl(DAYS[1], small_site(p4=response("/p4", html("Page four", ["/p6"])), **broken))
+    project.crawl(DAYS[1], small_site(p4=response("/p4", html("Page four", ["/p6"])), **popular, **broken))
     page = report(project)
     assert texts(page, "h1") == ["1 critical problem and 1 warning"]
     assert texts(page, ".lead") == ["Look in ones (1 critical)."]
@@ -46,13 +47,14 @@ def test_a_bad_day_is_told_in_every_section(project):
     assert len(page.css(".checks .good")) == 5
     assert texts(page, "#findings tbody tr")[0].startswith("critical Became an error /p1 200 → 500")
     assert ("4", "four") in zip(texts(page, "#changes del"), texts(page, "#changes ins"), strict=True)
-    assert texts(page, "#broken-links tbody td") == ["500", "/p1", f"{HOST}/ to /p1", "1"]
+    target, best_source, *tied_sources = texts(page, "#broken-links a")
+    assert (target, best_source, sorted(tied_sources)) == ("/p1", f"{HOST}/", ["/p8", "/p9"])
     assert texts(page, "#redirects tbody td") == ["added", "/p3", "no redirect", "/p2 301"]
     assert texts(page, "#segments td.url") == ["ones", "other"]
     winners, losers = (texts(column, "a") for column in page.css(".movers"))
     assert "/p6" in winners
     assert "/p5" in losers
-    assert texts(page, ".figures tbody td") == ["10", "2", "0", "1", "1", "1", "11", *"\N{EN DASH}" * 5]
+    assert texts(page, ".figures tbody td") == ["10", "2", "0", "1", "1", "3", "11", *"\N{EN DASH}" * 5]
 
 
 def test_a_first_day_and_a_quiet_day(project):

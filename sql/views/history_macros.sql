@@ -1,8 +1,4 @@
--- The pattern of one file in each of the site's day folders.
-create macro of_every_day(file) as (
-    enum_first(null::site_folder) || '/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]/' || file
-);
-
+-- The day of a published file.
 create macro day_of(path) as parse_filename(parse_dirpath(path))::date;
 
 create macro whole(number) as printf('%.0f', number);
