@@ -29,8 +29,8 @@ _PAGES = """
            words(n, 0) || if($changed and n % 1000 between 30 and 34, ' | New', ' | Site') as title,
            concat_ws('. ', words(n, 3), words(n, 6), words(n, 9), words(n, 12)) as description,
            words(n, 0) as h1,
-           round(800 + 3000 * uniform(n, 1) + if($changed, if(n % 1000 between 35 and 39, 400, 40 * uniform(n, 2)), 0), 1)
-               as lcp_ms,
+           round(800 + 3000 * uniform(n, 1)
+                 + if($changed, if(n % 1000 between 35 and 39, 400, 40 * uniform(n, 2)), 0), 1) as lcp_ms,
            round(50 + 49 * uniform(n, 3) + if($changed, 0.3 * uniform(n, 4), 0), 1) as composite
     from range($start, $stop) as t(n)
     where n % 1000 not between if($changed, 100, 200) and if($changed, 106, 207)
@@ -50,7 +50,7 @@ _LINKS = f"""
 
 def _connect() -> duckdb.DuckDBPyConnection:
     connection = duckdb.connect(config={"memory_limit": "2GB"})
-    connection.execute(_MACROS)
+    connection.execute(f"set enable_progress_bar = false; {_MACROS}")
     return connection
 
 

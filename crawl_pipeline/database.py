@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from enum import StrEnum
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -16,6 +17,19 @@ from crawl_pipeline.schema import FORMAT_VERSION, Table
 from crawl_pipeline.scratch import scratch_folder
 from crawl_pipeline.storage import Location
 from crawl_pipeline.workers import usable_cores
+
+
+class Layout(StrEnum):
+    """Parquet options, by how a file is used."""
+
+    COMPACT = "compression zstd, compression_level 1"
+    # Text that every diff scans: decoding it takes most of the time.
+    QUICK = "compression snappy"
+    # Dictionaries make repeated URLs small, and bring Bloom filters that let a look-up skip row groups.
+    REPETITIVE = (
+        "compression zstd, compression_level 1, row_group_size 61440, dictionary_size_limit 61440, "
+        "string_dictionary_page_size_limit 16000000"
+    )
 
 
 @cache
@@ -125,7 +139,7 @@ class Database:
         table: Table,
         path: Path,
         footer: Mapping[str, Any],
-        layout: str = "row_group_size 122880",
+        layout: Layout = Layout.COMPACT,
         **params: Any,
     ) -> int:
         """Write a query's rows to a local Parquet file with the declared columns, and return their number."""
@@ -133,6 +147,6 @@ class Database:
         metadata = {key: json.dumps(value) for key, value in {"format_version": FORMAT_VERSION, **footer}.items()}
         copy = f"""
             copy (select {columns} from ({sql_text(sql)})) to $target
-            (format parquet, compression zstd, compression_level 1, {layout}, use_tmp_file false, kv_metadata $metadata)
+            (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
         return int(self.execute(copy, target=str(path), metadata=metadata, **params).fetchall()[0][0])

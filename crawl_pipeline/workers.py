@@ -21,8 +21,8 @@ def usable_cores() -> int:
 class Workers:
     """A process pool that starts only when there is enough work to pay for it."""
 
-    def __init__(self) -> None:
-        self._count = usable_cores()
+    def __init__(self, count: int | None = None) -> None:
+        self._count = count or usable_cores()
         self._pool: ProcessPoolExecutor | None = None
 
     def __enter__(self) -> "Workers":

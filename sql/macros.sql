@@ -12,4 +12,6 @@ create macro moved(value_now, value_before, tolerance) as coalesce(
 );
 
 -- Null-safe, but only a field that both sides could know can have changed.
-create macro differs(value_now, value_before, known) as coalesce(known, false) and value_now is distinct from value_before;
+create macro differs(value_now, value_before, known) as (
+    coalesce(known, false) and value_now is distinct from value_before
+);

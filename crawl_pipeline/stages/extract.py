@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
+from pydantic import ByteSize, TypeAdapter
+
 from crawl_pipeline import progress
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import InputsChangedError, UnreadableError
@@ -17,10 +19,10 @@ from crawl_pipeline.storage import FileInfo, Location
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record
 from crawl_pipeline.workers import Workers, usable_cores
 
-# Small files share their SQL work, a group to a process. A large one shares its parsing among the processes.
-GROUP_BYTES = 16 * 2**20
+# Small files are read in groups, which share their SQL work.
+_GROUP_BYTES = 16 * 2**20
 _GROUP_FILES = 250
-_GROUP_MEMORY = "1GB"
+_LEAST_MEMORY_EACH = 500_000_000
 _NO_FETCHES = {"fetches": 0, "answers": 0, "revisits": 0, "bad_pages": 0}
 
 
@@ -57,7 +59,7 @@ def group_tasks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     group: list[Task] = []
     size = 0
     for task in tasks:
-        if group and (size + task.info.size > GROUP_BYTES or len(group) == _GROUP_FILES):
+        if group and (size + task.info.size > _GROUP_BYTES or len(group) == _GROUP_FILES):
             yield group
             group, size = [], 0
         group.append(task)
@@ -69,14 +71,16 @@ def group_tasks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
 def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memory_limit: str) -> None:
     """Publish a chunk, or a verdict, for each task."""
     groups = list(group_tasks(tasks))
-    apart = [group for group in groups if group[0].info.size <= GROUP_BYTES]
-    if len(apart) < 2 * usable_cores():
-        apart = []
-    here = [group for group in groups if not apart or group[0].info.size > GROUP_BYTES]
+    memory = int(TypeAdapter(ByteSize).validate_python(memory_limit))
+    processes = max(1, min(usable_cores(), memory // _LEAST_MEMORY_EACH))
+    done, total = 0, _size(tasks)
+    # A group to a process is the cheapest way, unless the others would wait for it. Then they share its parsing.
+    apart = [group for group in groups if _size(group) * 2 * processes <= total]
+    here = [group for group in groups if _size(group) * 2 * processes > total]
     extract_group = partial(_extract_group, shaping=shaping, warehouse=warehouse)
-    done, total = 0, sum(task.info.size for task in tasks)
-    with Workers() as workers:
-        for size in workers.map(partial(extract_group, memory_limit=_GROUP_MEMORY, threads=1), apart, worthwhile=2):
+    on_its_own = partial(extract_group, memory_limit=f"{memory // processes}B", threads=1)
+    with Workers(processes) as workers:
+        for size in workers.map(on_its_own, apart, worthwhile=2):
             done += size
             progress.report("Reading files", done, total)
         for group in here:
@@ -115,10 +119,14 @@ def _extract_group(
                 widener.write_links(chunk, version, links)
             else:
                 if not no_links.exists():
-                    widener.write_links(chunk, version, no_links)
+                    widener.write_no_links(no_links)
                 shutil.copyfile(no_links, links)
             widener.write_pages(chunk, version, pages, facts | counts.get(chunk, _NO_FETCHES))
             warehouse.add(warehouse.chunk(version), links, pages)
+    return _size(tasks)
+
+
+def _size(tasks: Sequence[Task]) -> int:
     return sum(task.info.size for task in tasks)
 
 

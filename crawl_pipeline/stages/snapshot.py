@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from crawl_pipeline.database import Database
+from crawl_pipeline.database import Database, Layout
 from crawl_pipeline.errors import CheckFailedError
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.plan import Check
@@ -31,7 +31,14 @@ def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path
     included, excluded = patterns(scope)
     only_measured = not merged.facts["fetches"]
     return db.write(
-        "models/snapshot", SNAPSHOT, path, footer, included=included, excluded=excluded, only_measured=only_measured
+        "models/snapshot",
+        SNAPSHOT,
+        path,
+        footer,
+        Layout.QUICK,
+        included=included,
+        excluded=excluded,
+        only_measured=only_measured,
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from crawl_pipeline import robots, urls
-from crawl_pipeline.database import Database, sql_text
+from crawl_pipeline.database import Database, Layout, sql_text
 from crawl_pipeline.readers.base import Mapper, Rows
 from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES, RAW_FETCHES, RAW_LINKS, Column
 from crawl_pipeline.warehouse import Record
@@ -16,8 +16,6 @@ _CHUNK = Column("chunk", "integer", "Which file of the group it came from")
 _INSERT_BYTES = 16 * 2**20
 _URLS_PER_BATCH = 25_000
 _OF_ONE_FILE = "models/chunk/of_one_file"
-# Links repeat their URLs. Dictionaries make them small, and bring Bloom filters that let a look-up skip row groups.
-_LINK_LAYOUT = "row_group_size 61440, dictionary_size_limit 61440, string_dictionary_page_size_limit 16000000"
 _FORM_TYPES = {"can_rank": pa.bool_()}
 
 
@@ -58,8 +56,12 @@ class Widener:
 
     def write_links(self, chunk: int, version: str, path: Path) -> None:
         self._db.write(
-            _OF_ONE_FILE, CHUNK_LINKS, path, {}, _LINK_LAYOUT, name="wide_links", chunk=chunk, version=version
+            _OF_ONE_FILE, CHUNK_LINKS, path, {}, Layout.REPETITIVE, name="wide_links", chunk=chunk, version=version
         )
+
+    def write_no_links(self, path: Path) -> None:
+        self._db.empty_table("no_links", (_CHUNK, *CHUNK_LINKS[1:]))
+        self._db.write(_OF_ONE_FILE, CHUNK_LINKS, path, {}, name="no_links", chunk=0, version="")
 
     def write_pages(self, chunk: int, version: str, path: Path, facts: Record) -> None:
         self._db.write(

@@ -1,5 +1,5 @@
 -- One row per kind of finding. An `urgent` kind is critical on an important page.
-select * from (
+select kinds.* from (
     values
     ('became_error', 'worse', true, 'Became an error'),
     ('became_noindex', 'worse', true, 'Became noindex'),

@@ -34,7 +34,7 @@ unranked as materialized (
 stakes as materialized (
     select normid, max(pagerank) as pagerank, max(link_score) as link_score
     from both_ranks
-    where normid in (select url_normid from unranked union select target_normid from unranked)
+    where normid in (select unnest([url_normid, target_normid]) from unranked)
     group by normid
 ),
 

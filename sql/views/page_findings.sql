@@ -87,6 +87,7 @@ comings_and_goings as (
     select
         diff.url,
         diff.url_normid,
+        is_error(diff.status_before) as was_broken,
         case
             when presence = 'appeared' and is_error(diff.status_now)
                 then if(diff.url in (select url from broken_links), null, finding('new_error', null, diff.status_now))
@@ -95,19 +96,27 @@ comings_and_goings as (
             -- A redirect that loops or ends in an error is a finding of its own.
             when reason = 'redirects' and (redirect_diff.change = 'loop' or is_error(target_status)) then null
             when reason = 'redirects'
-                then finding(if(is_error(diff.status_before), 'fixed_by_redirect', 'moved'), diff.status_before, moved_url)
-            when is_error(diff.status_before) then finding('error_gone', diff.status_before, reason)
+                then finding(if(was_broken, 'fixed_by_redirect', 'moved'), diff.status_before, moved_url)
+            when was_broken then finding('error_gone', diff.status_before, reason)
             else finding(coalesce(reason, 'disappeared'), diff.status_before, null)
         end as found
     from diff
     left join redirect_diff using (url)
     where presence != 'both' and reason is distinct from 'respelled'
+),
+
+everything as (
+    select * from changes
+    union all by name
+    select * from comings_and_goings
 )
 
 select
     url,
     url_normid,
-    unnest(found),
+    found.kind,
+    found.value_before,
+    found.value_now,
     single_run is true and found.kind in ('slower', 'faster', 'score_fell', 'score_rose') as tentative
-from (select * from changes union all by name select * from comings_and_goings) as everything
+from everything
 where found is not null

@@ -7,7 +7,7 @@ create table raw_links (
     src varchar,
     href varchar,
     fragment varchar,
-    needs enum ('nothing', 'root', 'folder', 'page'),
+    needs enum('nothing', 'root', 'folder', 'page'),
     text varchar,
     nofollow boolean
 );
@@ -44,5 +44,7 @@ create macro as_found(url, resolved) as if(contains(url, '@') or strlen(url) > 2
 
 -- Text as a browser shows it: white space collapsed and trimmed. The test spares most rows the replacing.
 create macro tidy(raw) as if(
-    regexp_matches(raw, '[\t\n\f\r\x{a0}]|  |^ | $'), trim(regexp_replace(raw, '[\t\n\f\r\x{a0} ]+', ' ', 'g'), ' '), raw
+    regexp_matches(raw, '[\t\n\f\r\x{a0}]|  |^ | $'),
+    trim(regexp_replace(raw, '[\t\n\f\r\x{a0} ]+', ' ', 'g'), ' '),
+    raw
 );

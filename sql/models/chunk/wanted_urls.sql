@@ -4,7 +4,9 @@ with of_fetches as (
     union all
     select base_for(location, url) as base, location as href from raw_fetches where location != ''
     union all
-    select base_for(header_canonical, url) as base, header_canonical as href from raw_fetches where header_canonical != ''
+    select base_for(header_canonical, url) as base, header_canonical as href
+    from raw_fetches
+    where header_canonical != ''
     union all
     select base_for(refresh, coalesce(base, url)) as base, refresh as href from raw_fetches where refresh != ''
     union all

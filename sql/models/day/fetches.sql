@@ -15,16 +15,12 @@ with signals as (
         end as obstacle,
         status is not null and canonical_known and meta_noindex is not null and header_noindex is not null
             as all_signals_known,
-        coalesce(
-            regexp_matches(
-                content_type,
-                '^(image|font|audio|video)/|^text/(css|vtt)|script|json|font|wasm|manifest|protobuf|/xml|(rss|atom|rdf)\+xml'
-            ),
-            false
-        )
-        or regexp_matches(url_canonical, '^https?://[^/]*/robots\.txt$')
-        or coalesce(content_type like '%octet-stream' and regexp_matches(url_canonical, '\.(woff2?|[ot]tf|eot|ico|map)(\?|$)'), false)
-            as is_part
+        (
+            regexp_matches(content_type, '^(image|audio|video)/|^text/(css|vtt)|font|script|wasm')
+            or regexp_matches(content_type, 'json|manifest|protobuf|/xml|(rss|atom|rdf)\+xml')
+            or (ends_with(url_canonical, '/robots.txt') and url_canonical = url_origin || '/robots.txt')
+            or (content_type like '%octet-stream' and regexp_matches(url_canonical, '\.(woff2?|[ot]tf|eot|ico)(\?|$)'))
+        ) is true as is_part
     from latest
 ),
 

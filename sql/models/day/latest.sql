@@ -9,7 +9,7 @@ ranked as materialized (
         *,
         row_number() over by_preference as preference,
         outcome = 'answer' and coalesce(status = first_value(status) over by_preference, true) as agrees,
-        device is distinct from 'desktop'
+        coalesce(device, '') != 'desktop'
         or not coalesce(bool_or(device = 'mobile') over (partition by url_canonical), false) as on_best_device
     from seen
     semi join repeated using (url_key)
@@ -18,7 +18,7 @@ ranked as materialized (
         order by
             list_position(['answer', 'failed', 'blocked', 'measurement'], outcome) asc,
             coalesce(fetch_dest, 'document') = 'document' desc,
-            location is distinct from url_canonical desc,
+            coalesce(location, '') != url_canonical desc,
             status_known desc,
             fetched_at desc nulls last,
             chunk_order desc,

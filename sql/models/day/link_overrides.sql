@@ -4,7 +4,9 @@ with own_links as (
 ),
 
 superseded_fetches as (
-    select chunk_version, position from chunk_pages anti join own_links using (chunk_version, position) where links_known
+    select chunk_version, position from chunk_pages
+    anti join own_links using (chunk_version, position)
+    where links_known
 ),
 
 table_sources as (

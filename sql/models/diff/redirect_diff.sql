@@ -7,7 +7,7 @@ with compared as (
             when new.is_loop then 'loop'
             when old.url is null then 'added'
             when new.url is null then 'removed'
-            when new.final_url is distinct from old.final_url then 'retargeted'
+            when old.is_loop or new.final_url != old.final_url then 'retargeted'
             when new.status != old.status then 'status'
             -- A file that gives no status gives no steps between either.
             when new.status = old.status and new.hops != old.hops then 'hops'

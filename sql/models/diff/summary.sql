@@ -1,6 +1,7 @@
 -- One row: the diff in numbers, for people and for the diagnosis.
 with compared as (
-    select count(*) as pages from snapshot where in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
+    select count(*) as pages from snapshot
+    where in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
 )
 
 select

@@ -1,0 +1,130 @@
+"""Writes the reference parts of docs/tables.md and docs/commands.md from the code."""
+
+import enum
+import tempfile
+from pathlib import Path
+
+import typer.main
+
+import crawl_pipeline
+from crawl_pipeline import schema
+from crawl_pipeline.cli import app
+from crawl_pipeline.querying import PUBLIC_VIEWS
+from tests.support import Folder, small_site
+
+DOCS = Path(__file__).parents[1] / "docs"
+MARK = "<!-- The rest is written by `python -m tests.reference`. -->\n"
+# view -> (the tables that declare its columns, the view whose columns it repeats)
+SOURCES = {
+    "pages": ((schema.FETCHES,), None),
+    "fetches": ((schema.FETCHES,), "pages"),
+    "links": ((schema.CHUNK_LINKS,), None),
+    "redirects": ((schema.REDIRECTS,), None),
+    "pagerank": ((schema.PAGERANK,), None),
+    "snapshot": ((schema.SNAPSHOT,), None),
+    "diff": ((schema.DIFF,), None),
+    "redirect_diff": ((schema.REDIRECT_DIFF,), None),
+    "broken_links": ((schema.BROKEN_LINKS,), None),
+    "findings": ((), None),
+    "segments": ((), None),
+    "history": ((schema.SNAPSHOT,), "snapshot"),
+    "diff_history": ((schema.DIFF,), "diff"),
+}
+# The columns that views work out as they are read.
+JOINED = {
+    "url_prid": "The page's node in `pagerank`",
+    "url_pagerank": "Its PageRank",
+    "src_prid": "The linking page's node in `pagerank`",
+    "src_pagerank": "Its PageRank",
+    "dst_prid": "The node of `dst_final`",
+    "dst_pagerank": "The PageRank of `dst_final`",
+    "dst_final": "The target after the redirects that were crawled",
+    "dst_indexed": "Whether that is in `pages`, by normid",
+    "day": "The day of the crawl",
+    "kind": "What happened: see [Kinds of finding](#kinds-of-finding)",
+    "direction": "`worse`, `better` or `neutral`",
+    "severity": "`critical`, `warning` or `info`",
+    "label": "The kind, in words",
+    "url": "The URL concerned",
+    "value_before": "What it was",
+    "value_now": "What it is",
+    "pages": "How many pages it covers",
+    "linked_from": "For a broken link, the best ranked pages that hold it",
+    "pagerank": "The PageRank at stake",
+    "link_score": "The same, from 0 to 100",
+    "segment": "The part of the site",
+    "tentative": "Whether it rests on a single Lighthouse run",
+    "changed": "Its pages that changed",
+    "appeared": "Those that appeared",
+    "disappeared": "Those that disappeared",
+    "critical": "Its critical findings",
+    "warnings": "Its warnings",
+    "improvements": "Its findings for the better",
+    "pagerank_at_stake": "The sum over its critical findings and warnings",
+}
+
+
+def table(header, rows):
+    return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)) + "\n"
+
+
+def tables():
+    with tempfile.TemporaryDirectory() as folder:
+        project = Folder(folder)
+        project.crawl("2026-03-01", small_site())
+        project.build()
+        connection = crawl_pipeline.connect(project=folder)
+        columns = {
+            view: dict(row[:2] for row in connection.sql(f"describe {view}").fetchall()) for view in PUBLIC_VIEWS
+        }
+        kinds = connection.sql("select kind, direction, urgent, label from finding_kinds").fetchall()
+    text = ""
+    for view, one_row in PUBLIC_VIEWS.items():
+        declared, repeats = SOURCES[view]
+        meanings = JOINED | {column.name: column.description for each in declared for column in each}
+        own = {name: kind for name, kind in columns[view].items() if name not in columns.get(repeats, ())}
+        text += f"\n## `{view}`\n\nOne row: {one_row[0].lower()}{one_row[1:]}."
+        shared = [f"`{name}`" for name in columns[view] if name not in own]
+        if shared:
+            text += f" It has {'the columns' if len(shared) == len(columns[repeats]) else ', '.join(shared)} of `{repeats}`, and:"
+        rows = [(f"`{name}`", kind.lower(), meanings[name]) for name, kind in own.items()]
+        text += "\n\n" + table(("Column", "Type", "Meaning"), rows)
+    rows = [(f"`{kind}`", direction, "yes" if urgent else "", label) for kind, direction, urgent, label in kinds]
+    return text + "\n## Kinds of finding\n\n" + table(("Kind", "Direction", "Urgent", "Label"), rows)
+
+
+def commands(group=None, prefix=""):
+    text = ""
+    for name, command in sorted((group or typer.main.get_command(app)).commands.items()):
+        if hasattr(command, "commands"):
+            text += commands(command, f"{name} ")
+            continue
+        rows = []
+        for parameter in command.params:
+            if parameter.param_type_name == "argument":
+                usage = parameter.metavar or parameter.name.upper()
+            else:
+                kind = parameter.type_descriptor.annotation
+                choices = "\\|".join(kind) if isinstance(kind, enum.EnumType) else ""
+                value = "" if parameter.is_flag else parameter.metavar or choices or "VALUE"
+                usage = f"{parameter.opts[0]} {value}".strip()
+            if parameter.name != "project":
+                rows.append(
+                    (f"`{usage}`", (parameter.help or "") + (f" Or `${parameter.envvar}`." if parameter.envvar else ""))
+                )
+        text += f"\n## `{prefix}{name}`\n\n{command.help}\n" + (
+            "\n" + table(("Argument", "Meaning"), rows) if rows else ""
+        )
+    return text
+
+
+PAGES = {"tables.md": tables, "commands.md": commands}
+
+
+def page(name):
+    return (DOCS / name).read_text().partition(MARK)[0] + MARK + PAGES[name]()
+
+
+if __name__ == "__main__":
+    for each in PAGES:
+        (DOCS / each).write_text(page(each))
