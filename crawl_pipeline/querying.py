@@ -123,22 +123,16 @@ class OpenDay:
         return str(known[0])
 
 
-class _LastingDatabase(Database):
-    def release(self) -> duckdb.DuckDBPyConnection:
-        """Cursors and relations may outlive the connection too, so its spill folder stays until the program ends."""
-        atexit.register(self._resources.close)
-        return self.connection
-
-
 def connect_to_day(folder: str | Path | None, site: str | None, day: str | None) -> duckdb.DuckDBPyConnection:
     notes: list[str] = []
     with explained_failures():
         project = Project.open(folder)
-        db = _LastingDatabase(project.settings.memory_limit)
-        connection = db.release()
+        db = Database(project.settings.memory_limit)
+        # Cursors need its spill folder and its Python functions, even once the caller has dropped the connection.
+        atexit.register(db.__exit__)
         absent = OpenDay(db, project, site, day, notes.append).absent
     for reason in dict.fromkeys(absent.values()):
         notes.append(f"There is no {', '.join(view for view in absent if absent[view] == reason)}. {reason}")
     for note in notes:
         warnings.warn(note, stacklevel=3)
-    return connection
+    return db.connection

@@ -179,6 +179,12 @@ def test_a_connection_outlives_everything_else(project):
     connection.close()
 
 
+def test_a_cursor_outlives_a_dropped_connection(built):
+    cursor = crawl_pipeline.connect(project=built.path).cursor()
+    gc.collect()
+    assert cursor.sql("select count(*) from diff_history").fetchall() == [(3,)]
+
+
 def test_connect_names_an_unknown_site(built):
     with pytest.raises(PipelineError, match="no site named 'nope'"):
         crawl_pipeline.connect(site="nope", project=built.path)

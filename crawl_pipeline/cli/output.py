@@ -20,6 +20,7 @@ from crawl_pipeline.wording import counted, printable
 
 # A rare long value pushes the rest of its own row along, rather than widen every row.
 _WIDEST_COLUMN = 200
+_COUNTLESS = 2**60  # DuckDB refuses a limit much above this
 
 
 @dataclass
@@ -41,7 +42,7 @@ class Output:
 
     def _show_table(self, result: duckdb.DuckDBPyRelation) -> None:
         as_text = result.select(", ".join(f"#{number + 1}::varchar" for number in range(len(result.columns))))
-        found = (as_text.limit(self.max_rows + 1) if self.max_rows else as_text).fetchall()
+        found = (as_text.limit(self.max_rows + 1) if 0 < self.max_rows < _COUNTLESS else as_text).fetchall()
         rows = [[_cell(value) for value in row] for row in found[: self.max_rows or None]]
         names = [_cell(name) for name in result.columns]
         lines = table_lines(names, rows, [is_number(str(kind)) for kind in result.types])

@@ -26,9 +26,9 @@ class Format(StrEnum):
 
 def command(
     sql: Annotated[
-        str | None, typer.Argument(metavar="[SQL]", help="SQL, or an example's name. With neither, a shell.")
+        str | None, typer.Argument(metavar="SQL", help="SQL, or an example's name. With neither, a shell.")
     ] = None,
-    arguments: Annotated[list[str] | None, typer.Argument(metavar="[VALUE]...", help="The example's values.")] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="VALUE", help="The example's values.")] = None,
     site: SiteOption = None,
     day: DayOption = None,
     output_format: Annotated[
@@ -38,7 +38,7 @@ def command(
         str | None, typer.Option(metavar="FILE", help="Write the result: .csv, .json, .jsonl or .parquet.")
     ] = None,
     max_rows: Annotated[
-        int, typer.Option(min=0, max=10**18, metavar="N", help="The most rows that a table shows; 0 for all.")
+        int, typer.Option(min=0, metavar="N", help="The most rows that a table shows; 0 for all.")
     ] = 1000,
     list_examples: Annotated[bool, typer.Option("--list", help="List the examples.")] = False,
     project: ProjectOption = None,
