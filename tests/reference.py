@@ -84,9 +84,9 @@ def tables():
         meanings = JOINED | {column.name: column.description for each in declared for column in each}
         own = {name: kind for name, kind in columns[view].items() if name not in columns.get(repeats, ())}
         text += f"\n## `{view}`\n\nOne row: {one_row[0].lower()}{one_row[1:]}."
-        shared = [f"`{name}`" for name in columns[view] if name not in own]
-        if shared:
-            text += f" It has {'the columns' if len(shared) == len(columns[repeats]) else ', '.join(shared)} of `{repeats}`, and:"
+        if repeats:
+            lacking = [f"`{name}`" for name in columns[repeats] if name not in columns[view]]
+            text += f" It has the columns of `{repeats}`{' but ' if lacking else ''}{', '.join(lacking)}, and:"
         rows = [(f"`{name}`", kind.lower(), meanings[name]) for name, kind in own.items()]
         text += "\n\n" + table(("Column", "Type", "Meaning"), rows)
     rows = [(f"`{kind}`", direction, "yes" if urgent else "", label) for kind, direction, urgent, label in kinds]

@@ -41,7 +41,7 @@ class Crawl:
 def build_diff(build: Build) -> None:
     site, previous_day = build.site, build.inputs["previous_day"]
     now = Crawl.published(build.warehouse, site.published / build.day)
-    # A site's first day is compared with itself, which gives the empty diff.
+    # A site's first day stands in for its own previous crawl, which gives the empty diff.
     before = Crawl.published(build.warehouse, site.published / previous_day) if previous_day else now
     scope_check = same_scope(before, now)
     if not scope_check.passed:
@@ -76,7 +76,8 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
         "lcp_tolerance": settings.lcp_tolerance_ms,
         "score_tolerance": settings.score_tolerance,
         "links_known_now": now_facts["links_known"],
-        "links_known_before": before_facts["links_known"],
+        "has_previous": before is not now,
+        "links_known_before": before is not now and before_facts["links_known"],
         "redirects_known_now": now_facts["redirects_known"],
         "redirects_known_before": before_facts["redirects_known"],
     }

@@ -33,7 +33,7 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: lis
     _create_chunk_views(db, warehouse, chunks, lenders)
     db.view("seen", "models/day/seen")
     db.view("latest", "models/day/latest")
-    with warehouse.staging() as staging:
+    with warehouse.staging() as staging, db.joins_as_written():
         for name, view, table in (
             ("fetches", "day_fetches", FETCHES),
             ("redirects", "day_redirects", REDIRECTS),

@@ -5,9 +5,11 @@ with suspects as materialized (
     from snapshot as new
     full outer join previous.snapshot as old on new.url_key = old.url_key
     where
-        new.fingerprint is distinct from old.fingerprint
-        or coalesce(abs(new.lcp_ms - old.lcp_ms) > $lcp_tolerance, old.lcp_ms is not null)
-        or coalesce(abs(new.composite - old.composite) > $score_tolerance, old.composite is not null)
+        $has_previous and (
+            new.fingerprint is distinct from old.fingerprint
+            or coalesce(abs(new.lcp_ms - old.lcp_ms) > $lcp_tolerance, old.lcp_ms is not null)
+            or coalesce(abs(new.composite - old.composite) > $score_tolerance, old.composite is not null)
+        )
 ),
 
 new as (
