@@ -5,7 +5,7 @@ from enum import StrEnum
 from itertools import islice
 from typing import NamedTuple
 
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.errors import PipelineError, StorageError
 from crawl_pipeline.site import MANIFEST, REPORT_FILE, SNAPSHOT_FILE, Site
 from crawl_pipeline.warehouse import Record, fingerprint
 
@@ -86,6 +86,8 @@ class Plan:
         if (day, asset) not in self._statuses:
             try:
                 self._statuses[day, asset] = self._find_status(day, asset)
+            except StorageError:
+                raise
             except PipelineError as error:  # a run will meet it again, and report it
                 self._statuses[day, asset] = Status(State.STALE, {"error": str(error)})
         return self._statuses[day, asset]

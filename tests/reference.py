@@ -60,7 +60,7 @@ JOINED = {
     "critical": "Its critical findings",
     "warnings": "Its warnings",
     "improvements": "Its findings for the better",
-    "pagerank_at_stake": "The sum over its critical findings and warnings",
+    "pagerank_at_stake": "The sum over its URLs with a critical finding or a warning",
 }
 
 

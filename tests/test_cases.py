@@ -100,3 +100,7 @@ def test_findings_go_by_rank_and_only_important_pages_are_critical(project):
         ("other", 31, 2, 1),
         ("it's tags", 1, 1, 0),
     ]
+    # /tag/rare has two findings, since the link to it broke too.
+    assert project.rows("select pagerank_at_stake from segments where pages = 1") == project.rows(
+        "select distinct pagerank from findings where url like '%/rare'"
+    )

@@ -27,7 +27,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_module.name)
     else:
-        app.command(_module.name)(_command)
+        # SQL may start with a -- comment.
+        app.command(_module.name, context_settings={"ignore_unknown_options": _module.name == "query"})(_command)
 
 
 def main() -> None:

@@ -58,15 +58,31 @@ folded as (
     qualify row_number() over (order by ranked.pagerank desc nulls last, url asc) = 1
 ),
 
--- Important pages are a home page, and the 20 best ranked or the best 1% if that is more.
-importance as (
-    select min(pagerank) * 0.999 as threshold  -- equal ranks differ in their last digits
-    from (
-        select pagerank from ranks
-        where indexed and pagerank > (select min(pagerank) * 1.001 from ranks)
-        order by pagerank desc
-        limit (select greatest(20, count(*) // 100) from ranks where indexed)
-    ) as best
+-- Importance is judged before the damage, where the previous crawl has ranks.
+standing as not materialized (
+    select normid, pagerank, indexed from previous_ranks
+    union all
+    select normid, pagerank, indexed from ranks where not exists (select 1 from previous_ranks)
+),
+
+-- The 20 best ranked pages, or the best 1% if that is more. Equal ranks differ in their last digits.
+best as (
+    select pagerank from standing
+    where indexed and pagerank > (select min(pagerank) * 1.001 from standing)
+    order by pagerank desc
+    limit (select greatest(20, count(*) // 100) from standing where indexed)
+),
+
+important as (
+    select normid from standing where pagerank >= (select min(pagerank) * 0.999 from best)
+),
+
+judged as (
+    select
+        *,
+        url_normid in (select normid from important) or target_normid in (select normid from important)
+        or regexp_matches(url, '^https?://[^/]*/$') as is_important
+    from folded
 )
 
 select
@@ -74,7 +90,7 @@ select
     direction,
     case
         when direction != 'worse' or tentative then 'info'
-        when urgent and (pagerank >= threshold or regexp_matches(url, '^https?://[^/]*/$')) then 'critical'
+        when urgent and is_important then 'critical'
         else 'warning'
     end as severity,
     label,
@@ -87,7 +103,6 @@ select
     link_score,
     segment_of(url) as segment,
     tentative is true as tentative
-from folded
+from judged
 inner join finding_kinds using (kind)
-cross join importance
 order by pagerank desc nulls last, severity = 'info' asc, urgent desc, length(url) asc, url asc, kind asc

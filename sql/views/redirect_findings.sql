@@ -40,6 +40,10 @@ select
     coalesce(target_normid_now, target_normid_before) as target_normid,
     kind,
     if(change = 'status', status_before::varchar, chain_end(target_before, hops_before)) as value_before,
-    if(change = 'status', status_now::varchar, chain_end(target_now, hops_now)) as value_now
+    case change
+        when 'status' then status_now::varchar
+        when 'loop' then 'a loop'
+        else chain_end(target_now, hops_now)
+    end as value_now
 from classified
 where kind is not null

@@ -13,14 +13,26 @@ changes as (
     group by segment
 ),
 
-weights as (
+-- A page's rank is at stake once, however many findings it has.
+by_url as (
     select
         segment,
         count(*) filter (severity = 'critical') as critical,
         count(*) filter (severity = 'warning') as warnings,
         count(*) filter (direction = 'better') as improvements,
-        sum(pagerank) filter (severity != 'info') as pagerank_at_stake
+        max(pagerank) filter (severity != 'info') as pagerank
     from findings
+    group by segment, url
+),
+
+weights as (
+    select
+        segment,
+        sum(critical)::bigint as critical,
+        sum(warnings)::bigint as warnings,
+        sum(improvements)::bigint as improvements,
+        sum(pagerank) as pagerank_at_stake
+    from by_url
     group by segment
 )
 

@@ -70,6 +70,7 @@ def command(
     target = Location.parse(out) if out else None
     if target:
         format_of(target)
+        target.exists()  # wrong keys or a missing bucket show now, and not after the work
         if any(f"{target}/".startswith(f"{location}/") for location in locations):
             raise PipelineError(f"{target}: --out would write over, or into, one of the crawls. Choose another place.")
 
