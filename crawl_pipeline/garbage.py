@@ -4,7 +4,7 @@ import shutil
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +35,7 @@ def collect(project: Project, dry_run: bool, wait_seconds: float) -> Iterator[Ga
     try:
         if root.exists():
             find_references(project)  # reads the records now, so that runs are kept waiting only for what changes
-            with nullcontext() if dry_run else leases.exclusive(root, wait_seconds):
+            with leases.exclusive(root, wait_seconds):
                 yield from _removed(_in_warehouse(project), dry_run)
     except BusyError:
         yield from _removed(_in_scratch(), dry_run)

@@ -1,5 +1,6 @@
 """s3fs, held to what a pipeline needs: a failure never passes for "not found"."""
 
+import uuid
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -53,7 +54,20 @@ class S3(S3FileSystem):  # type: ignore[misc]
             arguments["ContinuationToken"] = page["NextContinuationToken"]
 
     def upload(self, path: str, url: str, mode: str) -> None:
-        self.put_file(path, url, chunksize=_PART_BYTES, mode=mode)
+        """With mode "create", raises FileExistsError if another writer was first."""
+        mark = uuid.uuid4().hex
+        try:
+            self.put_file(path, url, chunksize=_PART_BYTES, mode=mode, Metadata={"writer": mark})
+        except StorageError as error:
+            if mode != "create":
+                raise
+            # Servers refuse in several ways, and an upload whose answer was lost is refused when it is tried again.
+            try:
+                marks = self.request("head_object", url)["Metadata"].values()
+            except FileNotFoundError:
+                raise error from None
+            if mark not in marks:
+                raise FileExistsError(url) from error
 
     def unfinished_uploads(self, url: str) -> list[tuple[str, str]]:
         """The URL and id of up to 1,000 uploads in parts, below the folder."""
@@ -84,8 +98,6 @@ class S3(S3FileSystem):  # type: ignore[misc]
             code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code", "")
             if code in ("NoSuchKey", "404") and method in ("get_object", "head_object", "delete_object"):
                 raise FileNotFoundError(f"{url}: there is no such file.") from error
-            if code in ("PreconditionFailed", "ConditionalRequestConflict") and "IfNoneMatch" in arguments:
-                raise FileExistsError(url) from error
             if code == "InvalidRange":
                 raise EOFError(url) from error
             raise StorageError(f"{url}: {self._explain(error, code)}") from error

@@ -154,7 +154,7 @@ class Location:
             else:
                 self.filesystem.upload(str(staged), self.url, "create")
         except FileExistsError:
-            if not self.exists():  # a rival's upload that then failed, or a file where a folder should be
+            if self.is_local and not self.exists():  # there is a file where a folder should be
                 raise
             return False
         finally:

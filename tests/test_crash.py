@@ -1,9 +1,9 @@
 """Nothing is lost to a kill, a full disk, a second run or a dead worker."""
 
+import multiprocessing
 import os
 import resource
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +11,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.soak import soak
-from crawl_pipeline import pipeline, workers
+from crawl_pipeline import pipeline, progress, workers
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.project import Project
+from crawl_pipeline.stages import extract
 from tests.contents import assert_whole, contents
 from tests.support import Folder, html, response, small_site
 
@@ -165,12 +166,29 @@ def test_a_sound_file_is_not_put_on_record_as_damaged_when_a_write_fails(project
     assert build(project, "pages").facts["pages"] == 5000
 
 
-def die_at_three(number):
-    if number == 3:
-        os.kill(os.getpid(), signal.SIGKILL)
+def lose_a_worker(project, monkeypatch):
+    """Kills one of two processes that read a day's files, and checks that the next build finishes the day."""
+    crawls = Project.open(project.path).crawls
+    for number in range(12):
+        (crawls / f"example/{DAY}/{number}.warc").create(response(f"/{number}"))
+    monkeypatch.setattr(extract, "_GROUP_FILES", 1)
+    for module in (extract, workers):
+        monkeypatch.setattr(module, "usable_cores", lambda: 2)
+    others = set(multiprocessing.active_children())
+
+    def kill_one(task, *_):
+        if task == "Reading files" and (found := set(multiprocessing.active_children()) - others):
+            found.pop().kill()
+
+    with monkeypatch.context() as patch, pytest.raises(PipelineError, match="worker process died"):
+        patch.setattr(progress, "report", kill_one)
+        build(project)
+    left = contents(warehouse(project))
+    assert left and f"sites/example/{DAY}/chunks.json" not in left
+    assert_whole(warehouse(project), {}, left)
+    monkeypatch.setattr(extract, "_GROUP_FILES", 12)
+    assert build(project, "pages").facts["pages"] == 12
 
 
-def test_a_worker_that_dies_gives_an_error_and_no_short_result(monkeypatch):
-    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
-    with workers.Workers() as pool, pytest.raises(PipelineError, match="worker process died"):
-        list(pool.map(die_at_three, range(20)))
+def test_a_worker_that_dies(project, monkeypatch):
+    lose_a_worker(project, monkeypatch)

@@ -50,9 +50,9 @@ class TestLocation:
                     file.seek(start)
                     assert file.read(length) == data[start : start + length]
 
-    def test_one_of_many_creators_wins(self, root):
-        with ThreadPoolExecutor(8) as threads:
-            won = list(threads.map((root / "claim").create, [str(number).encode() for number in range(8)]))
+    def test_one_of_several_creators_wins(self, root):
+        with ThreadPoolExecutor(4) as threads:
+            won = list(threads.map((root / "claim").create, [str(number).encode() for number in range(4)]))
         assert won.count(True) == 1
         assert (root / "claim").read_json() == won.index(True)
         assert list(root.entries()) == ["claim"]

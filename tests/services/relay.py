@@ -23,6 +23,7 @@ class Relay(ThreadingHTTPServer):
         self.is_down = False
         self.goes_down_at = lambda method, path: False  # half-way through that request's body, and stays down
         self.cuts_answer = lambda method, path: False
+        self.loses_answer = lambda method, path: False
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -45,6 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
             answer = upstream.getresponse()
             content = answer.read()
             relay.log.append(Exchange(self.command, path, len(content)))
+            if relay.loses_answer(self.command, path):
+                return
             self.send_response_only(answer.status)
             for name, value in answer.getheaders():
                 if name.lower() != "transfer-encoding":

@@ -23,7 +23,7 @@ def root(bucket):
     return Location(bucket.url)
 
 
-def test_the_demo_gives_the_same_tables_as_on_disk_and_a_second_run_only_reads_records(bucket, relay, tmp_path):
+def test_the_demo_gives_the_same_tables_as_on_disk_and_a_second_run_only_reads_records(bucket, request, tmp_path):
     assert cli("demo", tmp_path / "disk").code == 0
     disk, remote = Folder(tmp_path / "disk"), Folder(tmp_path / "remote")
     bucket.upload(disk.path / "crawls", "crawls")
@@ -35,13 +35,13 @@ def test_the_demo_gives_the_same_tables_as_on_disk_and_a_second_run_only_reads_r
     for view in ("pages", "links", "findings"):
         assert remote.query(f"from {view} order by all") == disk.query(f"from {view} order by all")
 
-    relay.log.clear()
+    relay = request.getfixturevalue("relay")
     command = [sys.executable, "-m", "crawl_pipeline", "run", "--project", remote.path]  # a process with no caches
     again = subprocess.run(command, capture_output=True, text=True)
     assert (again.returncode, again.stderr) == (first.code, "") and "done" not in again.stdout
     assert {exchange.method for exchange in relay.log} == {"GET"}
     fetched = [exchange.path for exchange in relay.log if "list-type" not in exchange.path]
-    assert 0 < len(fetched) == len(set(fetched))
+    assert 0 < len(fetched) <= 5 * 10  # each day has 8 files, and a long report takes two requests
     assert not [path for path in fetched if "/chunks/" in path or "/crawls/" in path]
     print(f"a run with nothing to do: {len(relay.log)} requests, {len(fetched)} for records")
     assert len(relay.log) - len(fetched) <= 30
@@ -119,6 +119,17 @@ def test_a_download_that_breaks_off_is_tried_again_and_never_comes_back_short(bu
     relay.cuts_answer = lambda *_: True
     with pytest.raises(StorageError, match="cannot reach"):
         (root / "file").read_json()
+
+
+def test_a_large_file_that_is_there_already_is_refused_without_an_error(root):
+    assert [(root / "large").create(bytes(20 * 2**20)) for _ in range(2)] == [True, False]
+
+
+def test_a_creator_whose_answer_is_lost_still_knows_that_it_won(relay, root):
+    losses = iter([True])
+    relay.loses_answer = lambda *_: next(losses, False)
+    assert (root / "claim").create(b"1")
+    assert not (root / "claim").create(b"1")
 
 
 def test_a_file_that_is_replaced_while_open_is_not_read_as_a_mixture(bucket, root):

@@ -18,6 +18,7 @@ from crawl_pipeline.storage import Location
 from tests.contents import assert_whole, contents
 from tests.services.servers import BUCKET, wait_until
 from tests.support import html, response, small_site
+from tests.test_crash import lose_a_worker
 
 pytestmark = pytest.mark.services
 DAY = "2026-03-01"
@@ -39,6 +40,11 @@ def build(project, asset="pages"):
 
 def test_kills_at_random_moments(bucket, tmp_path):
     assert max(soak(tmp_path, kills=2, seed=7, bucket=Location(bucket.url))) > 0
+
+
+def test_a_worker_that_dies(project, warehouse, monkeypatch):
+    lose_a_worker(project, monkeypatch)
+    assert is_free(warehouse)
 
 
 def test_s3_goes_away_in_the_middle_of_one_request_after_another(bucket, relay, project, warehouse, monkeypatch):
