@@ -100,3 +100,10 @@ def test_a_mistyped_year_stops_no_other_day(project, day):
     project.crawl("2020-03-01", small_site())
     result = project.run(expect=2)
     assert f"{day}: the year must be" in result.err and "2020-03-01  done" in result.out
+
+
+def test_a_day_that_cannot_be_listed_stops_no_other_in_a_run(project):
+    (project.day("2020-03-01") / "crawl.warc").symlink_to("nowhere")
+    project.crawl("2020-03-02", small_site())
+    result = project.run(expect=2)
+    assert "2020-03-01/crawl.warc" in result.err and "2020-03-02  done" in result.out

@@ -1,7 +1,7 @@
 """What `run` does: finds the work, gives each day to Dagster, and answers for the result."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,7 @@ from crawl_pipeline.alerts import note_failed_run, notify
 from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
 from crawl_pipeline.crawl_folder import is_day
 from crawl_pipeline.crawler import crawl
-from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
 from crawl_pipeline.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
 from crawl_pipeline.processes import stoppable
 from crawl_pipeline.project import Project
@@ -46,6 +46,8 @@ def run_project(
                 run.crawl(name)
             with run.reporting(name):
                 run.site(name)
+            if run.storage_is_down:
+                return run.exit_code
     run.alert()
     if day is not None and not run.found_a_day:
         raise PipelineError(f"There is no crawl for {day} in {project.crawls / (site or 'SITE') / day}.")
@@ -72,6 +74,13 @@ def _as_warning() -> Iterator[None]:
         note(f"warning: alerts were not sent. {error}")
 
 
+def _storage_answers(project: Project) -> bool:
+    with suppress(StorageError), explained_failures():
+        project.sites()
+        return True
+    return False
+
+
 class _Run:
     def __init__(self, project: Project, day: str | None, only: str | None, rescope: bool) -> None:
         self._project = project
@@ -82,6 +91,7 @@ class _Run:
         self._complaints: set[str] = set()
         self.exit_code = 0
         self.found_a_day = False
+        self.storage_is_down = False
 
     @cached_property
     def _launcher(self) -> "Launcher":
@@ -103,6 +113,8 @@ class _Run:
             with explained_failures():
                 yield
         except PipelineError as error:
+            # One unreadable file is a storage error too. An outage would fail each day in turn, slowly.
+            self.storage_is_down = isinstance(error, StorageError) and not _storage_answers(self._project)
             self._fail_and_note(site, day or self._project.settings.schedule.today(), str(error))
 
     def crawl(self, site: str) -> None:
@@ -126,6 +138,9 @@ class _Run:
 
     def site(self, name: str) -> None:
         plan = self._look(name)
+        if self._day is None:
+            with suppress(StorageError), explained_failures():  # the day that has the fault will report it
+                plan.site.list_all()
         days = [day for day in plan.site.folders if self._day in (None, day)]
         latest = next((day for day in reversed(days) if plan.site.has_crawl(day)), None)
         self.found_a_day |= latest is not None
@@ -135,6 +150,8 @@ class _Run:
             progress.report(name, number, len(days))
             with self.reporting(name, day):
                 plan = self._run_day(plan, day, is_latest=day == latest)
+            if self.storage_is_down:
+                break
         progress.report(name, len(days), len(days))
 
     def _look(self, name: str) -> Plan:

@@ -8,6 +8,7 @@ from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.home import home_folder
 from crawl_pipeline.orchestration.partitions import add_sites
 from crawl_pipeline.project import Project
+from crawl_pipeline.storage import Location
 
 _CONFIG = """\
 telemetry:
@@ -44,7 +45,7 @@ def open_instance(project: Project) -> dg.DagsterInstance:
     config = home / "dagster.yaml"
     with FileLock(home / "setup.lock"):  # two first runs would both create its databases
         if not config.exists():
-            config.write_text(_CONFIG)
+            Location(str(config)).create(_CONFIG.encode())
         try:
             reference = InstanceRef.from_dir(str(home), overrides={"telemetry": {"enabled": False}})
             instance = dg.DagsterInstance.from_ref(reference)

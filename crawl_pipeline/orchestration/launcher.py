@@ -7,7 +7,14 @@ from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.instance import open_instance
 from crawl_pipeline.orchestration.partitions import YEARS, day_range, partition_key
 from crawl_pipeline.orchestration.resources import FORCE_TAG
-from crawl_pipeline.orchestration.runs import BUILD_JOB, LOCATION, asset_keys, step_errors, was_interrupted
+from crawl_pipeline.orchestration.runs import (
+    BUILD_JOB,
+    LOCATION,
+    asset_keys,
+    fail_dead_runs,
+    step_errors,
+    was_interrupted,
+)
 from crawl_pipeline.project import Project
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -19,6 +26,7 @@ class Launcher:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._instance = open_instance(project)
+        fail_dead_runs(self._instance)
         self._load()
 
     def run(self, site: str, day: str, assets: list[str], force: str | None = None) -> list[str]:

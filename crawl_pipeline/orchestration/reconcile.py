@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from math import inf
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from crawl_pipeline.alerts import note_failed_run
 from crawl_pipeline.backlog import Work, backlog, site_signature
 from crawl_pipeline.errors import explained_failures
 from crawl_pipeline.orchestration.partitions import add_sites
-from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, unfinished
+from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, sites_with_runs, unfinished
 from crawl_pipeline.plan import Plan
 from crawl_pipeline.project import Project
 from crawl_pipeline.site import Site
@@ -37,6 +38,7 @@ class Reconciler:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._rests_until: dict[str, float] = {}
+        self._last_tick = datetime.now(UTC)
         self._idle: dict[str, _Idle] = {}
 
     def sensor(self) -> dg.SensorDefinition:
@@ -56,7 +58,8 @@ class Reconciler:
         add_sites(instance, sites)
         fail_dead_runs(instance)
         building, crawling = unfinished(instance)
-        for name in building | {name for name, _ in crawling}:
+        since, self._last_tick = self._last_tick, datetime.now(UTC)
+        for name in sites_with_runs(instance, since):
             self._rests_until.pop(name, None)
         awake = [name for name in sites if name not in building and self._rests_until.get(name, 0) <= time.time()]
         for name in sorted(awake, key=lambda name: self._rests_until.get(name, 0)):

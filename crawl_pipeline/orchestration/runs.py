@@ -3,6 +3,7 @@
 import fcntl
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import dagster as dg
@@ -47,6 +48,12 @@ def unfinished(instance: dg.DagsterInstance) -> tuple[set[str], set[tuple[str, s
         elif _SITE_TAG in run.tags:
             building.add(run.tags[_SITE_TAG])
     return building, crawling
+
+
+def sites_with_runs(instance: dg.DagsterInstance, since: datetime) -> set[str]:
+    """Those of which a run has started or ended since then."""
+    runs = instance.get_runs(dg.RunsFilter(updated_after=since - timedelta(seconds=1)))  # some times are whole seconds
+    return {about[0] for about in map(subject, runs) if about}
 
 
 def step_errors(site: str, day: str, failures: Iterable[dg.DagsterEvent]) -> list[str]:
