@@ -54,7 +54,8 @@ class Broker:
                 "worker_enable_remote_control": False,
                 "worker_redirect_stdouts": False,
                 "broker_connection_max_retries": None,
-                "broker_transport_options": timeouts,
+                # Runs send lost steps again themselves. After its default hour, Celery would repeat a slow one.
+                "broker_transport_options": timeouts | {"visibility_timeout": 7 * 24 * 3600},
             },
         }
 
