@@ -17,6 +17,7 @@ from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.home import home_folder
 from crawl_pipeline.processes import process_group
 from crawl_pipeline.project import Project
+from crawl_pipeline.scratch import scratch_folder
 from crawl_pipeline.storage import Location
 
 # Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
@@ -48,14 +49,17 @@ def crawl(project: Project, site: str, day: str) -> bool:
 @contextmanager
 def _output_folder(site: Location, timeout: timedelta) -> Iterator[Path]:
     """Hidden in the site's folder, so that a rename puts it in place. For S3, a temporary folder."""
-    parent = Path(site.url) if site.is_local else None
-    if parent:
-        parent.mkdir(parents=True, exist_ok=True)
-        for abandoned in parent.glob(f"{_WORK_PREFIX}*"):  # by a power cut, say
-            if abandoned.stat().st_mtime < time.time() - 2 * timeout.total_seconds():
-                shutil.rmtree(abandoned, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=_WORK_PREFIX, dir=parent, ignore_cleanup_errors=True) as folder:
-        out = Path(folder, "out")
+    with ExitStack() as stack:
+        if site.is_local:
+            Path(site.url).mkdir(parents=True, exist_ok=True)
+            for abandoned in Path(site.url).glob(f"{_WORK_PREFIX}*"):  # by a power cut, say
+                if abandoned.stat().st_mtime < time.time() - 2 * timeout.total_seconds():
+                    shutil.rmtree(abandoned, ignore_errors=True)
+            folder = Path(tempfile.mkdtemp(prefix=_WORK_PREFIX, dir=site.url))
+            stack.callback(shutil.rmtree, folder, ignore_errors=True)
+        else:
+            folder = stack.enter_context(scratch_folder())
+        out = folder / "out"
         out.mkdir()
         yield out
 
@@ -94,7 +98,7 @@ def _run_crawler(project: Project, site: str, out: Path) -> str | None:
 def _put_in_place(out: Path, target: Location) -> None:
     """The files keep their names if they can, since `carry_forward` goes by them."""
     names = sorted(Location(str(out)).files(), key=is_crawled_marker)
-    hidden = target.parent / out.parent.name
+    hidden = target.parent / f"{_WORK_PREFIX}{uuid4().hex[:8]}"
     if _tops(names) & _tops(target.files()):  # the user's own files are in the way
         target /= f"crawl-{uuid4().hex[:8]}"
     if not target.is_local:

@@ -3,7 +3,7 @@
 import threading
 from contextlib import contextmanager
 from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 import s3fs
@@ -86,3 +86,27 @@ def test_a_crawl_reaches_s3_whole_or_not_at_all(project, bucket, monkeypatch):
 
     assert "11 pages" in project.run("--crawl").out
     assert bucket.names("crawls") == [f"{day}/{name}" for name in (".crawled", "more/b.warc", "site.warc.gz")]
+
+
+def test_the_first_crawl_follows_a_redirect_to_www(project, monkeypatch):
+    class Proxy(BaseHTTPRequestHandler):
+        """Answers for every host, so that wget looks up none."""
+
+        def do_GET(self):
+            self.send_response(200 if "//www." in self.path else 301)
+            self.send_header("Location", self.path.replace("//", "//www.", 1))
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(html(links=["/a", "http://blog.shop.example/"]).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Proxy) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.delenv("no_proxy", raising=False)
+        assert project.cli("init", "http://shop.example/").code == 0
+        project.run("--crawl")
+        server.shutdown()
+    assert project.rows("select url from pages order by 1") == [
+        ("http://www.shop.example/",),
+        ("http://www.shop.example/a",),
+    ]
