@@ -12,7 +12,8 @@ from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.site import MANIFEST, SNAPSHOT_FILE
 from crawl_pipeline.stages.diff import Crawl
 from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract
-from crawl_pipeline.stages.merge import NOTHING_READ, find_lenders, merge
+from crawl_pipeline.stages.merge import NOTHING_READ, merge
+from crawl_pipeline.stages.revisits import find_lenders
 from crawl_pipeline.stages.snapshot import SELF_DIFF_PASSED, self_diff, write_snapshot
 from crawl_pipeline.storage import FileInfo, Location
 from crawl_pipeline.warehouse import Record, Warehouse
@@ -45,7 +46,7 @@ def open_sides(
         chunks = side.chunks(facts)
         with Database(memory_limit) as db:
             lenders = find_lenders(db, warehouse, chunks, earlier)
-            merged = merge(db, warehouse, chunks, lenders)
+            merged = merge(db, warehouse, chunks, lenders, shaping.rewrite)
             snapshot = scratch / f"snapshot-{len(sides)}.parquet"
             write_snapshot(db, merged, None, snapshot, {})
             check = self_diff(db, snapshot)

@@ -8,6 +8,7 @@ from datetime import date
 import xxhash
 
 from crawl_pipeline import progress
+from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.storage import Location
 
 SCOPE_FILE = "scope.json"
@@ -50,5 +51,7 @@ def content_digests(files: list[Location]) -> list[str]:
 
 
 def _digest(location: Location) -> str:
+    if re.search("[\ud800-\udfff]", location.url):
+        raise PipelineError(f"{location}: this name is not UTF-8. Rename it.")
     with location.local_copy() as path, path.open("rb") as file:
         return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.schema import CHUNK_LINKS, FETCHES, LINK_OVERRIDES, REDIRECTS
+from crawl_pipeline.schema import CHUNK_LINKS, FETCHES, REDIRECTS, SUPERSEDED_LINKS
+from crawl_pipeline.storage import Location
 from crawl_pipeline.warehouse import Record, Warehouse, read_record
 
 MERGED_RECORD = "merged.json"
+BORROWED_LINKS = "borrowed_links.parquet"
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,11 @@ class Merged:
         folder = self.warehouse.merged(self.version)
         db.parquet_view("day_fetches", [folder / "fetches.parquet"], FETCHES)
         db.parquet_view("day_redirects", [folder / "redirects.parquet"], REDIRECTS)
-        db.parquet_view("link_overrides", [folder / "link_overrides.parquet"], LINK_OVERRIDES)
-        create_link_views(db, self.warehouse, self.record)
+        db.parquet_view("superseded_links", [folder / "superseded_links.parquet"], SUPERSEDED_LINKS)
+        create_link_views(db, self.warehouse, folder, self.record)
 
 
-def create_link_views(db: Database, warehouse: Warehouse, record: Record) -> None:
-    for name in ("chunk_links", "lender_links"):
-        db.parquet_view(name, [warehouse.chunk(version) / "links.parquet" for version in record[name]], CHUNK_LINKS)
+def create_link_views(db: Database, warehouse: Warehouse, folder: Location, record: Record) -> None:
+    files = [warehouse.chunk(version) / "links.parquet" for version in record["chunk_links"]]
+    db.parquet_view("chunk_links", [*files, folder / BORROWED_LINKS] if record["borrows"] else files, CHUNK_LINKS)
     db.view("day_links", "views/day_links")

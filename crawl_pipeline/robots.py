@@ -9,7 +9,7 @@ from protego import Protego
 
 OUR_BOTS = ("robots", "googlebot")
 _RULES_WITH_A_VALUE = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-_NAMED = re.compile(r"\s*([a-z][\w -]*?)\s*:(.*)")
+_NAMED = re.compile(r"\s*+([a-z][\w-]*+)\s*+:(.*)")
 
 
 class Directives(NamedTuple):

@@ -50,6 +50,7 @@ RAW_FETCHES = (
     Column("content_type", "varchar", "The media type"),
     Column("fetch_dest", "varchar", "The request's Sec-Fetch-Dest header"),
     Column("base", "varchar", "The serialised URL against which the body's links resolve, where not simply `url`"),
+    Column("base_href", "varchar", "The page's <base href>, as written"),
     Column("location", "varchar", "The target of an HTTP redirect, as written"),
     Column("refresh", "varchar", "The target of a meta refresh, as written"),
     Column("redirects_known", "boolean", "Whether the file shows every redirect that its crawl met"),
@@ -96,12 +97,16 @@ _NOINDEX = (
 CHUNK_PAGES = (
     _CHUNK_VERSION,
     *_URL,
-    *(c for c in RAW_FETCHES if c.name not in ("url", "base", "location", "refresh", "header_robots", "meta_robots")),
+    *(c for c in RAW_FETCHES if c.name not in ("url", "base", "location", "refresh")),
     Column("location", "varchar", "The target of an HTTP redirect, in canonical form"),
     Column("refresh", "varchar", "The target of a meta refresh, in canonical form"),
     Column("location_normid", "uuid", "The normid of `location`"),
     Column("refresh_normid", "uuid", "The normid of `refresh`"),
-    Column("canonical_is_relative", "boolean", "Whether `html_canonical` depends on the page's own path"),
+    # A revisit borrows these, and resolves them against its own URL.
+    *(
+        Column(f"{name}_href", "varchar", f"`{name}` as written, for a fetch from a WARC")
+        for name in ("location", "refresh", "header_canonical", "html_canonical")
+    ),
     *_NOINDEX,
     Column("meta_nofollow", "boolean", "Whether a meta tag says nofollow"),
     Column("header_nofollow", "boolean", "Whether a header says nofollow"),
@@ -116,6 +121,7 @@ CHUNK_LINKS = (
     *_pick(RAW_LINKS, "text"),
     Column("nofollow", "boolean", "True for rel nofollow, ugc or sponsored, and for every link of a nofollow page"),
     Column("rel_nofollow", "boolean", "Whether the link itself is nofollow, whatever its page says"),
+    Column("href", "varchar", "A page's relative link as written, up to any '#', for a revisit to borrow"),
 )
 
 _PAGE_STATE = (
@@ -146,16 +152,10 @@ FETCHES = (
     Column("is_page", "boolean", "A document with a 2xx answer, or whose file gives no status"),
     Column("links_version", "varchar", "The chunk that stores this fetch's links"),
     Column("links_position", "bigint", "Their position in that chunk"),
-    Column("links_borrowed", "boolean", "Whether those are the links of a revisit's original"),
     *_pick(RAW_FETCHES, "redirects_known", "robots_txt", "user_agent", "problem"),
 )
 
-LINK_OVERRIDES = (
-    *_pick(CHUNK_LINKS, "chunk_version", "position"),
-    Column("action", "varchar", "`drop` these links, which a better source replaces, or `lend` them to a revisit"),
-    *_url_columns("src", "The revisit's URL"),
-    Column("nofollow", "boolean", "Whether the revisited page is nofollow"),
-)
+SUPERSEDED_LINKS = _pick(CHUNK_LINKS, "chunk_version", "position")
 
 REDIRECTS = (
     Column("url", "varchar", "The URL that redirects, in canonical form"),
@@ -205,6 +205,7 @@ DIFF = (
     Column("reason", "varchar", "Why the page appeared or disappeared"),
     Column("moved_url", "varchar", "Its twin, or where it redirects to"),
     Column("not_indexable_reason", "varchar", "Why it is not indexable now"),
+    Column("unknown_fields", "varchar[]", "Those of canonical, title, description and h1 that a side could not know"),
     Column("single_run", "boolean", "Whether its measurements rest on a single Lighthouse run, on either side"),
     Column("tentative", "boolean", "Whether such a measurement is all that changed: no alert, and not in `size_ratio`"),
     *_pick(_URL, "url_normid"),
@@ -220,6 +221,7 @@ REDIRECT_DIFF = (
     Column("hops_now", "integer", "The chain's length in this crawl"),
     Column("hops_before", "integer", "The same in the previous crawl"),
     Column("target_status", "integer", "The status at which it now ends, if that was crawled"),
+    Column("target_failed", "boolean", "Whether the fetch of that end got no answer"),
     *_pick(_URL, "url_normid"),
     Column("target_normid_now", "uuid", "The normid of `target_now`"),
     Column("target_normid_before", "uuid", "The normid of `target_before`"),

@@ -105,7 +105,13 @@ class Site:
         return SNAPSHOT_FILE in self.listing(self.published, day)
 
     def previous_crawl(self, day: str) -> str | None:
-        return next(filter(self.has_snapshot, self.days_before(day)), None)
+        """The latest earlier snapshot. A crawl looks past days that hold only measurements or links, if it can."""
+        latest = next(filter(self.has_snapshot, self.days_before(day)), None)
+        if not latest or not self._has_fetches(day):
+            return latest
+        return next(
+            (each for each in self.days_before(day) if self.has_snapshot(each) and self._has_fetches(each)), latest
+        )
 
     def choose_day(self, day: str | None) -> str:
         """The given day, which must have been published, or else the latest that has."""
@@ -146,6 +152,10 @@ class Site:
         if day not in self._day_files:
             self._day_files[day] = self._find_day_files(day)
         return self._day_files[day]
+
+    def _has_fetches(self, day: str) -> bool:
+        manifest = self.manifest(day)
+        return bool(manifest and manifest["facts"]["fetches"])
 
     def _present_scope(self, day: str) -> Scope:
         return scope_of(self.settings, self.crawls / day if SCOPE_FILE in self.listing(self.crawls, day) else None)

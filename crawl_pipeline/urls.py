@@ -48,12 +48,17 @@ def resolve(text: str, base: str = "") -> str | None:
     return _CREDENTIALS.sub(r"\1", url) if "@" in url else url
 
 
+def base_url(url: str, base_href: str) -> str:
+    """What a page's links resolve against, given its <base href> or ''."""
+    return (resolve(base_href, url) if base_href else None) or resolve(url) or ""
+
+
 def forms(text: str, base: str = "", rewrite: Iterable[Sequence[str]] = ()) -> UrlForms:
     url = resolve(text, base) or (resolve(text) if base else None)
     return _forms(url or text[:MAX_URL_LENGTH], url is not None, tuple(map(tuple, rewrite)) if rewrite else ())
 
 
-@lru_cache(maxsize=2**15)  # many hrefs come to the same URL
+@lru_cache(maxsize=2**12)  # many hrefs come to the same URL
 def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> UrlForms:
     url = resolved if parses else None
     canonical = url.partition("#")[0] if url else resolved

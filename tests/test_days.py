@@ -3,7 +3,9 @@
 import shutil
 
 import pyarrow.parquet as pq
+import pytest
 
+from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.plan import Plan, State
 from crawl_pipeline.project import Project
 from crawl_pipeline.site import Site
@@ -218,3 +220,63 @@ def test_no_cookie_or_password_reaches_the_warehouse(project):
     for path in files:
         assert b"s3cret" not in path.read_bytes()
         assert path.suffix != ".parquet" or "s3cret" not in str(pq.read_table(path).to_pylist())
+
+
+def test_a_revisit_resolves_what_it_borrows_against_its_own_url_and_rules(project):
+    body = html(links=["next#top", "/root", "?q", "https://a.example/x"], head='<link rel=canonical href="./">')
+    based = html(links=["x"], head='<base href="../b/"><meta http-equiv=refresh content="0;url=to">')
+    project.crawl(ONE, [response("/en/", body), response("/en/a/", based)])
+    project.build()
+    project.settings("[sites.example]\nrewrite = [['/root', '/top']]")
+    project.crawl(TWO, [response("/fr/", body, kind="revisit"), response("/fr/a/", based, kind="revisit")])
+    project.crawl(THREE, [response("/fr/", body), response("/fr/a/", based)])
+    project.build(TWO, THREE)
+    assert project.rows("select dst_canonical from links order by 1", "--day", TWO) == [
+        ("https://a.example/x",),
+        ("/fr/?q",),
+        ("/fr/b/x",),
+        ("/fr/next",),
+        ("/top",),
+    ]
+    for sql in (
+        "select * exclude (src_prid, dst_prid, src_pagerank, dst_pagerank) from links",
+        "from snapshot",
+        "from redirects",
+    ):
+        assert project.rows(f"{sql} order by all", "--day", TWO) == project.rows(f"{sql} order by all")
+
+
+def test_a_304_confirms_the_latest_answer_even_if_that_was_a_revisit(project):
+    days = [
+        response("/a", BODY),
+        response("/a", html("Other")),
+        response("/a", BODY, kind="revisit"),
+        response("/a", "", 304),
+    ]
+    for number, fetch in enumerate(days, start=1):
+        project.crawl(f"2026-03-0{number}", [fetch])
+    project.build()
+    assert (titles(project), project.rows("from diff")) == ({"/a": "Original"}, [])
+
+
+@pytest.mark.parametrize("table", ["url,lcp_ms\nhttps://example.com/p1,900", "src,dst\nhttps://example.com/,/p1"])
+def test_a_day_of_only_measurements_or_links_is_not_taken_for_a_crawl(project, table):
+    project.crawl(ONE, small_site())
+    (project.day(TWO) / "table.csv").write_text(table)
+    project.crawl(THREE, small_site(p1=response("/p1", html("Page 1", ["/"]), headers={"X-Robots-Tag": "noindex"})))
+    project.build()
+    assert project.rows("from findings", "--day", TWO) == []
+    assert project.rows("select kind, url from findings") == [("became_noindex", "/p1")]
+
+
+def test_a_scope_that_leaves_no_page_is_refused(project):
+    project.settings("[sites.example]\ninclude = ['^/p']")
+    project.crawl(ONE, small_site())
+    with pytest.raises(PipelineError, match="leave no page"):
+        project.build()
+
+
+def test_a_name_that_is_not_utf8_is_refused(project):
+    project.crawl(ONE, small_site(), "caf\udce9.warc")
+    with pytest.raises(PipelineError, match="not UTF-8"):
+        project.build()

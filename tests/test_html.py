@@ -12,6 +12,12 @@ from crawl_pipeline.robots import directives
     ("markup", "field", "expected"),
     [
         ("<svg><title>icon</title></svg>", "title", ""),
+        ("<h1><style>.a{}</style>One<br>two</h1>", "h1", "One two"),
+        ("<body><noscript><h1>Turn it on</h1></noscript><h1>Real</h1>", "h1", "Real"),
+        ('<head><noscript><img src=pixel></noscript><link rel=canonical href="/x">', "canonical", "/x"),
+        ('<noscript><div></div><meta http-equiv=refresh content="0;url=/x"></noscript>', "refresh", ""),
+        ("<a href=a>A<noscript><img src=x></noscript></a><noscript><a href=b>B</a></noscript>", "texts", ["A", "B"]),
+        ("<noscript><meta name=robots content=noindex></noscript>", "robots", "noindex\n"),
         ("<title>One</title><title>Two</title>", "title", "One"),
         ("<h1>A <b>big</b> one</h1><h1>Two</h1>", "h1", "A big one"),
         ("<template><h1>No</h1><a href=x></a></template>", "h1", ""),
@@ -53,6 +59,7 @@ def test_charsets(body, charset):
 @pytest.mark.parametrize(
     ("text", "noindex", "nofollow"),
     [
+        pytest.param("a" + " " * 900_000 + "noindex", True, False, id="long"),
         ("NOINDEX", True, False),
         ("none", True, True),
         ("index\nnofollow", False, True),
@@ -69,7 +76,14 @@ def test_robots_rules(text, noindex, nofollow):
 
 
 @pytest.mark.parametrize(
-    ("body", "cause"), [(b"<div>" * 1_000_000, "tags"), (b"<a href=x></a>" * 100_001, "links")], ids=len
+    ("body", "cause"),
+    [
+        (b"<div>" * 1_000_000, "tags"),
+        (b"<a href=x></a>" * 100_001, "links"),
+        (b"<p><a href=" + b"x" * 60_000 + b">" + b"<p>x" * 90_000, "longer in all"),
+        (b"<p>" + b"".join(b"<b a=%d>" % n for n in range(400)) + b"<p>x" * 900_000, "unclosed"),
+    ],
+    ids=len,
 )
 def test_pages_past_a_limit_are_refused(body, cause):
     with pytest.raises(BadPageError, match=cause):

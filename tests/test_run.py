@@ -89,7 +89,7 @@ def test_the_three_questions(project):
 def test_other_programs_read_every_file_and_find_the_declared_columns(project):
     project.crawl(ONE, small_site())
     project.build()
-    tables = {"pages": schema.CHUNK_PAGES, "links": schema.CHUNK_LINKS}
+    tables = {"pages": schema.CHUNK_PAGES, "links": schema.CHUNK_LINKS, "borrowed_links": schema.CHUNK_LINKS}
     for path in project.warehouse.rglob("*.parquet"):
         declared = tables.get(path.stem) or getattr(schema, path.stem.upper())
         assert polars.read_parquet(path).columns == pq.read_table(path).column_names == [c.name for c in declared]

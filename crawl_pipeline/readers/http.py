@@ -12,6 +12,7 @@ from crawl_pipeline.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 TOO_LARGE = f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB"
 
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _STATUS_LINE = re.compile(r"HTTP/[\d.]+ +(\d{3})\b")
 # No other header is kept, so cookies and credentials go no further than this module.
 _WANTED_HEADER = re.compile(
@@ -65,7 +66,9 @@ def parse_message(block: bytes) -> Message:
     start = 0
     while True:
         end = _END_OF_HEAD.search(block, start, MAX_HEADER_BYTES)
-        head = block[start : end.start() if end else MAX_HEADER_BYTES].decode(errors="replace")
+        raw = block[start : end.start() if end else MAX_HEADER_BYTES]
+        # A URL in a header stands for its bytes, whatever their encoding.
+        head = _NOT_ASCII.sub(lambda byte: b"%%%02X" % byte[0][0], raw).decode("ascii")
         start = end.end() if end else len(block)
         if not (re.match(r"HTTP/[\d.]+ +1\d\d", head) and block.startswith(b"HTTP/", start)):
             break

@@ -21,9 +21,13 @@ def read_warcs(members: Iterable[Member], mapper: Mapper) -> Iterator[Rows]:
 def _batches(members: Iterable[Member]) -> Iterator[list[Exchange]]:
     batch: list[Exchange] = []
     position = size = 0
+    passed_over: set[str | None] = set()  # requests other than GET, whose answer may come much later
     for name, records in members:
         for request, answer in _pairs(records):
             if request and request.block and not request.block.startswith(b"GET "):
+                passed_over.add(None if answer else request.headers.get("warc-record-id"))
+                continue
+            if answer and answer.headers.get("warc-concurrent-to", "") in passed_over:
                 continue
             batch.append(Exchange(position, name, request, answer))
             position += 1

@@ -124,9 +124,9 @@ def _body_fields(record: Record, response: Message, url: str) -> tuple[dict[str,
         page = parse_page(body, response.charset)
         if not whole and not page.has_body:
             raise BadPageError("the body was cut short within its head")
-    base = (urls.resolve(page.base, url) if page.base else None) or urls.resolve(url)
     return fields | {
-        "base": base,
+        "base": urls.base_url(url, page.base),
+        "base_href": page.base,
         "title": page.title,
         "description": page.description,
         "h1": page.h1 if whole else None,

@@ -7,7 +7,8 @@ from crawl_pipeline.plan import Check
 from crawl_pipeline.site import MANIFEST, InputFile, Site
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract
-from crawl_pipeline.stages.merge import NOTHING_READ, find_lenders, merge
+from crawl_pipeline.stages.merge import NOTHING_READ, merge
+from crawl_pipeline.stages.revisits import find_lenders, has_revisits
 from crawl_pipeline.warehouse import Record, stage_json
 
 _UNREADABLE_INPUT = 2
@@ -80,10 +81,10 @@ def build_pages(build: Build) -> None:
         seen.add(version)
     check = _complete_input(build, listed)
 
-    borrows = any(chunk["revisits"] for chunk in listed["chunks"])
+    borrows = has_revisits(listed["chunks"])
     with build.database() as db:
         lenders = find_lenders(db, build.warehouse, listed["chunks"], _earlier_chunks(site, day)) if borrows else []
-        merged = merge(db, build.warehouse, listed["chunks"], lenders)
+        merged = merge(db, build.warehouse, listed["chunks"], lenders, chunks.shaping.rewrite)
     own = site.day_files(day)
     manifest = build.record(
         check,

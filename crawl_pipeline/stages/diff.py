@@ -71,13 +71,20 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
     scopes = dict(zip(("included_now", "excluded_now"), patterns(now.scope), strict=True))
     scopes |= dict(zip(("included_before", "excluded_before"), patterns(before.scope), strict=True))
     now_facts, before_facts = now.merged.facts, before.merged.facts
+    # Crawled pages and pages that were only measured are no sample of each other.
+    kinds = {
+        (bool(facts["fetches"]), bool(facts["fetches"] or facts["only_measured"]))
+        for facts in (now_facts, before_facts)
+    }
+    presence_known = len(kinds) == 1
     params = {
+        "presence_known": presence_known,
         **scopes,
         "lcp_tolerance": settings.lcp_tolerance_ms,
         "score_tolerance": settings.score_tolerance,
         "links_known_now": now_facts["links_known"],
         "has_previous": before is not now,
-        "links_known_before": before is not now and before_facts["links_known"],
+        "links_known_before": before is not now and presence_known and before_facts["links_known"],
         "redirects_known_now": now_facts["redirects_known"],
         "redirects_known_before": before_facts["redirects_known"],
     }

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from crawl_pipeline.database import Database, Layout
-from crawl_pipeline.errors import CheckFailedError
+from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.plan import Check
 from crawl_pipeline.schema import SNAPSHOT
@@ -20,7 +20,12 @@ def build_snapshot(build: Build) -> None:
     scope = build.inputs["scope"]
     with build.database() as db:
         # The footer is written before the check runs, but the file is published only if it passes.
-        write_snapshot(db, merged, scope, path, build.record(SELF_DIFF_PASSED, scope=scope))
+        rows = write_snapshot(db, merged, scope, path, build.record(SELF_DIFF_PASSED, scope=scope))
+        if merged.facts["documents"] and not rows:  # every diff would be empty, whatever happened
+            raise PipelineError(
+                f"{build.site.name} {build.day}: `include` {scope['include']} and `exclude` {scope['exclude']} leave "
+                "no page. They are matched against whole URLs. Correct them, and use `crawl-pipeline run --rescope`."
+            )
         check = self_diff(db, path)
     if not check.passed:
         raise CheckFailedError(check.name, check.message)

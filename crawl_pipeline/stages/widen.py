@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 
 from crawl_pipeline import robots, urls
 from crawl_pipeline.database import Database, Layout, sql_text
+from crawl_pipeline.limits import MAX_TEXT_LENGTH
 from crawl_pipeline.readers.base import Mapper, Rows
 from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES, RAW_FETCHES, RAW_LINKS, Column
 from crawl_pipeline.warehouse import Record
@@ -15,6 +17,7 @@ from crawl_pipeline.warehouse import Record
 _CHUNK = Column("chunk", "integer", "Which file of the group it came from")
 _INSERT_BYTES = 16 * 2**20
 _URLS_PER_BATCH = 25_000
+_NEW_LINKS = "models/chunk/new_links"
 _OF_ONE_FILE = "models/chunk/of_one_file"
 _FORM_TYPES = {"can_rank": pa.bool_()}
 
@@ -29,6 +32,7 @@ class Widener:
         self._waiting_bytes = 0
         db.empty_table("raw_fetches", (_CHUNK, *RAW_FETCHES))
         db.execute(sql_text("models/chunk/tables"))
+        db.execute("set variable max_text = $length", length=MAX_TEXT_LENGTH)
 
     def add(self, chunk: int, rows: Rows) -> None:
         for waiting, table in ((self._fetches, rows.fetches), (self._links, rows.links)):
@@ -37,6 +41,12 @@ class Widener:
                 self._waiting_bytes += table.nbytes
         if self._waiting_bytes >= _INSERT_BYTES:
             self._insert()
+
+    def add_queries(self, fetches_sql: str, links_sql: str) -> None:
+        """Rows that come from other tables, with their `chunk`."""
+        self._db.execute(f"insert into raw_fetches by name ({sql_text(fetches_sql)})")
+        self._db.view("batch", links_sql)
+        self._db.execute(f"insert into raw_links by name ({sql_text(_NEW_LINKS)}); drop view batch")
 
     def resolve(self, rewrite: Sequence[tuple[str, str]], mapper: Mapper, several_files: bool) -> dict[int, Record]:
         """Parse the URLs and robots rules of all that was added. Returns the counts of each file with fetches."""
@@ -76,7 +86,7 @@ class Widener:
             for column in RAW_LINKS:
                 if column.name not in links.column_names:
                     links = links.append_column(column.name, pa.nulls(len(links), pa.string()))
-            self._db.insert("raw_links", links, sql_text("models/chunk/new_links"))
+            self._db.insert("raw_links", links, sql_text(_NEW_LINKS))
         self._fetches.clear()
         self._links.clear()
         self._waiting_bytes = 0
@@ -89,8 +99,9 @@ class Widener:
 
 def _url_forms(wanted: pa.RecordBatch, rewrite: Sequence[tuple[str, str]]) -> pa.Table:
     pairs = zip(wanted["href"].to_pylist(), wanted["base"].to_pylist(), strict=True)
-    columns = zip(*(urls.forms(href, base, rewrite) for href, base in pairs), strict=True)
-    table = pa.Table.from_batches([wanted])
-    for name, values in zip(urls.UrlForms._fields, columns, strict=True):
-        table = table.append_column(name, pa.array(values, _FORM_TYPES.get(name, pa.string())))
+    # One flat list keeps no tuple alive, which the garbage collector would walk again and again.
+    values = list(chain.from_iterable(urls.forms(href, base, rewrite) for href, base in pairs))
+    table, names = pa.Table.from_batches([wanted]), urls.UrlForms._fields
+    for place, name in enumerate(names):
+        table = table.append_column(name, pa.array(values[place :: len(names)], _FORM_TYPES.get(name, pa.string())))
     return table

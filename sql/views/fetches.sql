@@ -1,7 +1,7 @@
 -- One row per URL that answered, redirects and errors too.
 select
     day_fetches.* exclude (
-        outcome, redirect_normid, links_version, links_position, links_borrowed, redirects_known, robots_txt, user_agent
+        outcome, redirect_normid, links_version, links_position, redirects_known, robots_txt, user_agent
     ),
     ranks.prid as url_prid,
     ranks.pagerank as url_pagerank

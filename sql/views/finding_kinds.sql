@@ -3,6 +3,8 @@ select kinds.* from (
     values
     ('became_error', 'worse', true, 'Became an error'),
     ('became_noindex', 'worse', true, 'Became noindex'),
+    ('back_but_noindex', 'worse', true, 'Answers again, but is noindex'),
+    ('moved_to_noindex', 'worse', true, 'Now redirects to a noindex page'),
     ('became_non_indexable', 'worse', true, 'No longer indexable'),
     ('canonical_elsewhere', 'worse', true, 'Canonical now points elsewhere'),
     ('blocked', 'worse', true, 'Now blocked by robots.txt'),

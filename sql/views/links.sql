@@ -1,6 +1,6 @@
 -- One row per hyperlink, with the rank of both ends. The target's rank is that of where its redirects end.
 select
-    day_links.* exclude (chunk_version, position, rel_nofollow),
+    day_links.* exclude (chunk_version, position, rel_nofollow, href),
     source.prid as src_prid,
     target.prid as dst_prid,
     source.pagerank as src_pagerank,

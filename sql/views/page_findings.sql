@@ -17,10 +17,20 @@ twins as (
         new.not_indexable_reason,
         new.canon_now,
         old.canon_before,
-        new.not_indexable_reason = 'canonicalised' and old.idx_before as canonical_changed,
+        new.unknown_fields || old.unknown_fields as unknown,
+        -- A canonical that was respelled with its page has not changed.
+        differs(new.canon_now = new.url, old.canon_before = old.url, not list_contains(unknown, 'canonical'))
+            as canonical_changed,
         new.title_now,
         old.title_before,
-        new.title_now != old.title_before as title_changed
+        differs(new.title_now, old.title_before, not list_contains(unknown, 'title')) as title_changed,
+        new.description_now,
+        old.description_before,
+        differs(new.description_now, old.description_before, not list_contains(unknown, 'description'))
+            as description_changed,
+        new.h1_now,
+        old.h1_before,
+        differs(new.h1_now, old.h1_before, not list_contains(unknown, 'h1')) as h1_changed
     from respelled as new
     inner join respelled as old on new.moved_url = old.url
     where new.presence = 'appeared'
@@ -53,6 +63,7 @@ changes as (
             if(status_changed, finding(
                 case
                     when is_broken and not was_broken then 'became_error'
+                    when was_broken and not_indexable_reason = 'noindex' then 'back_but_noindex'
                     when was_broken and not is_broken and status_now is not null then 'recovered'
                     else 'status_changed'
                 end, status_before, status_now
@@ -83,6 +94,10 @@ changes as (
     from flagged
 ),
 
+noindex_targets as (
+    select final_url from snapshot where not_indexable_reason = 'noindex'
+),
+
 comings_and_goings as (
     select
         diff.url,
@@ -91,10 +106,15 @@ comings_and_goings as (
         case
             when presence = 'appeared' and is_error(diff.status_now)
                 then if(diff.url in (select url from broken_links), null, finding('new_error', null, diff.status_now))
+            when presence = 'appeared' and reason = 'fetch_failed' and diff.not_indexable_reason = 'noindex'
+                then finding('back_but_noindex', reason, diff.status_now)
             when presence = 'appeared'
                 then finding(if(reason = 'new', 'new_page', 'page_returned'), nullif(reason, 'new'), diff.status_now)
             -- A redirect that loops or ends in an error is a finding of its own.
-            when reason = 'redirects' and (redirect_diff.change = 'loop' or is_error(target_status)) then null
+            when reason = 'redirects' and (redirect_diff.change = 'loop' or is_error(target_status) or target_failed)
+                then null
+            when reason = 'redirects' and idx_before and moved_url in (select final_url from noindex_targets)
+                then finding('moved_to_noindex', diff.status_before, moved_url)
             when reason = 'redirects'
                 then finding(if(was_broken, 'fixed_by_redirect', 'moved'), diff.status_before, moved_url)
             when was_broken then finding('error_gone', diff.status_before, reason)

@@ -24,8 +24,8 @@ classified as (
         case
             when change = 'loop' then 'redirect_loop'
             when is_respelled then null
-            when change in ('added', 'retargeted') and is_error(target_status)
-                then if(url_normid = target_normid_now and is_explained, null, 'redirect_to_error')
+            when change in ('added', 'retargeted') and (is_error(target_status) or target_failed)
+                then if(url in (select url from diff where reason = 'respelled'), null, 'redirect_to_error')
             when hops_now > greatest(hops_before, 1) then 'redirect_chain'
             when is_explained then null
             when change = 'hops' then 'redirect_shortened'

@@ -209,3 +209,10 @@ def test_every_sample_archive_has_the_answers_that_a_text_search_finds(read, sam
         got = [row for row in read(path.read_bytes()) if row["outcome"] == "answer"]
         assert len(got) == len(answers) - posted, path.name
         assert [row["problem"] for row in got if row["problem"]] == [], path.name
+
+
+def test_a_head_request_far_from_its_answer_and_a_latin_1_location(read):
+    head = record("request", "/", b"HEAD / HTTP/1.1\r\n\r\n", headers={"WARC-Record-ID": "<urn:head>"})
+    moved = record("response", "/old", b"HTTP/1.1 301\r\nLocation: /caf\xe9\r\n\r\n")
+    answer = record("response", "/", b"HTTP/1.1 200\r\n\r\n", headers={"WARC-Concurrent-To": "<urn:head>"})
+    assert [row["location"] for row in read(head + moved + answer)] == ["/caf%E9"]

@@ -17,6 +17,6 @@ select
         when (href >= 'A' or starts_with(href, '.')) and not contains(href, ':') then 'folder'
         else 'page'
     end as needs,
-    tidy(text) as text,
+    tidy(if(strlen(text) > getvariable('max_text'), left(text, getvariable('max_text')), text)) as text,
     nofollow
 from cut

@@ -39,8 +39,15 @@ create macro link_base(needs, url, base, folder, root) as case needs
     else coalesce(base, url)
 end;
 
+create macro may_hold_password(href) as contains(href, '@') and contains(href, '//');
+
+-- Only a WARC record can have revisits.
+create macro lendable(href, resolved, record_id) as if(
+    record_id is null, null, if(may_hold_password(href), resolved, href)
+);
+
 -- A URL keeps the spelling that it was found in, unless that may hold a password or be past the length limit.
-create macro as_found(url, resolved) as if(contains(url, '@') or strlen(url) > 2048, resolved, url);
+create macro as_found(url, resolved) as if(may_hold_password(url) or strlen(url) > 2048, resolved, url);
 
 -- Text as a browser shows it: white space collapsed and trimmed. The test spares most rows the replacing.
 create macro tidy(raw) as if(

@@ -1,7 +1,7 @@
 -- One row per raw fetch, with its URLs in every form and its robots rules read.
 -- Few fetches name another URL in a header or a refresh, so three of the joins need only those few.
 with named as materialized (
-    select base, href, canonical, normid from urls
+    select base, href, resolved, canonical, normid from urls
     where href in (select unnest([location, header_canonical, refresh]) from raw_fetches) and href != ''
 )
 
@@ -10,6 +10,7 @@ select
         nfc_normalize(tidy(title)) as title,
         nfc_normalize(tidy(description)) as description,
         nfc_normalize(tidy(h1)) as h1,
+        lendable(base_href, raw_fetches.base, record_id) as base_href,
         if(isfinite(lcp_ms), lcp_ms, null) as lcp_ms,
         if(isfinite(composite), composite, null) as composite
     ),
@@ -26,7 +27,10 @@ select
     to_refresh.normid as refresh_normid,
     if(header_canonical = '', '', to_header.canonical) as header_canonical,
     if(html_canonical = '', '', to_html.canonical) as html_canonical,
-    html_canonical != '' and not is_absolute(html_canonical) and html_canonical[1] != '/' as canonical_is_relative,
+    lendable(raw_fetches.location, to_location.resolved, record_id) as location_href,
+    lendable(raw_fetches.refresh, to_refresh.resolved, record_id) as refresh_href,
+    lendable(raw_fetches.header_canonical, to_header.resolved, record_id) as header_canonical_href,
+    lendable(raw_fetches.html_canonical, to_html.resolved, record_id) as html_canonical_href,
     meta_rules.noindex as meta_noindex,
     meta_rules.nofollow as meta_nofollow,
     header_rules.noindex as header_noindex,

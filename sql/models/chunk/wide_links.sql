@@ -29,7 +29,8 @@ select
     targets.key as dst_key,
     raw_links.text,
     raw_links.nofollow or sources.page_nofollow as nofollow,
-    raw_links.nofollow as rel_nofollow
+    raw_links.nofollow as rel_nofollow,
+    if(needs = 'nothing' or may_hold_password(raw_links.href), null, raw_links.href) as href
 from raw_links
 inner join sources using (chunk, position, src)
 inner join urls as targets

@@ -1,6 +1,8 @@
 -- One row: what the day holds, and what its files could know.
 select
     count(*) filter (outcome != 'measurement') as fetches,
+    count(*) filter (outcome = 'measurement') as only_measured,
+    count(*) filter (is_document) as documents,
     count(*) filter (is_page) as pages,
     count(redirect_to) as redirects,
     count(problem) as bad_pages,

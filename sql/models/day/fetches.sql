@@ -43,8 +43,7 @@ select
         nullif(title, '') as title,
         nullif(description, '') as description,
         nullif(h1, '') as h1,
-        coalesce(single_run, false) as single_run,
-        coalesce(links_borrowed, false) as links_borrowed
+        coalesce(single_run, false) as single_run
     ),
     is_document and (status between 200 and 299 or not status_known) is true as is_page,
     if(not indexable, coalesce(obstacle, nullif(own_reason, '')), null) as not_indexable_reason,

@@ -42,7 +42,6 @@ pooled as (
         arg_min(own_indexable, preference) filter (agrees) as other_indexable,
         arg_min(links_version, preference) filter (agrees) as links_version,
         arg_min(links_position, preference) filter (agrees) as links_position,
-        arg_min(links_borrowed, preference) filter (agrees and links_version is not null) as links_borrowed,
         median(lcp_ms) filter (on_best_device) as lcp_ms,
         median(composite) filter (on_best_device) as composite,
         greatest(max(lcp_ms) filter (on_best_device) - min(lcp_ms) filter (on_best_device), max(lcp_spread))
@@ -62,7 +61,7 @@ union all by name
 select
     ranked.* exclude (
         url_canonical, title, description, h1, html_canonical, meta_noindex, header_noindex, links_version,
-        links_position, links_borrowed, lcp_ms, composite, lcp_spread, score_spread, device, single_run,
+        links_position, lcp_ms, composite, lcp_spread, score_spread, device, single_run,
         preference, agrees, on_best_device
     ),
     pooled.*

@@ -3,7 +3,7 @@
 with changes as materialized (
     select * from page_changes
     where
-        (page_changed or measurement_changed)
+        (page_changed or measurement_changed) and (presence = 'both' or $presence_known)
         and in_scope(url, $included_now::varchar, $excluded_now::varchar)
         and in_scope(url, $included_before::varchar, $excluded_before::varchar)
 ),

@@ -62,6 +62,15 @@ compared as (
         and moved(new.composite, old.composite, greatest($score_tolerance, new.score_spread, old.score_spread))
             as score_changed,
         new.not_indexable_reason,
+        list_where(
+            ['canonical', 'title', 'description', 'h1'],
+            [
+                (new.canonical_known and old.canonical_known) is false,
+                (new.title_known and old.title_known) is false,
+                (new.description_known and old.description_known) is false,
+                (new.h1_known and old.h1_known) is false
+            ]
+        ) as unknown_fields,
         (new.single_run or old.single_run) is true as single_run
     from new
     full outer join old on new.final_url = old.final_url

@@ -53,9 +53,9 @@ changed as materialized (
 ),
 
 targets as (
-    select url_canonical as target_now, status as target_status
+    select url_canonical as target_now, status as target_status, outcome
     from day_fetches
     where url_key in (select url_key(target_now) from changed)
 )
 
-select * from changed left join targets using (target_now)
+select *, coalesce(outcome = 'failed', false) as target_failed from changed left join targets using (target_now)

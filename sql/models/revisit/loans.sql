@@ -1,0 +1,72 @@
+-- One row per revisit record or 304, with the fetch that holds its body, if that can be found.
+with lenders as not materialized (
+    select lender_pages.*, chunks.chunk_order from lender_pages inner join chunks using (chunk_version)
+),
+
+own as materialized (
+    select * from borrower_pages where is_revisit
+),
+
+-- A 304 confirms whatever its URL last answered, which may itself have been a revisit.
+last_answers as (
+    select url, lenders as confirmed
+    from lenders
+    where
+        status between 200 and 299 and record_id is not null
+        and url in (select url from own where payload_digest is null and refers_to is null)
+    qualify row_number() over (partition by url order by chunk_order desc, position desc) = 1
+),
+
+revisits as materialized (
+    select
+        own.chunk_version,
+        own.position,
+        own.url,
+        own,
+        confirmed,
+        coalesce(own.payload_digest, confirmed.payload_digest) as payload_digest,
+        coalesce(own.refers_to, if(confirmed.is_revisit, confirmed.refers_to, confirmed.record_id)) as refers_to
+    from own
+    left join last_answers on if(coalesce(own.payload_digest, own.refers_to) is null, own.url, null) = last_answers.url
+),
+
+originals as materialized (
+    select * from lenders
+    where
+        not is_revisit and links_known
+        and (record_id in (select refers_to from revisits) or payload_digest in (select payload_digest from revisits))
+),
+
+-- Thousands of URLs can share one body, and any of them will do.
+one_per_digest as (
+    select * from originals
+    qualify row_number() over (partition by payload_digest order by chunk_order desc, position desc) = 1
+),
+
+matches as (
+    select revisits.chunk_version, revisits.position, 1 as preference, originals as original
+    from revisits
+    inner join originals using (payload_digest, url)
+    union all
+    select revisits.chunk_version, revisits.position, 2 as preference, originals as original
+    from revisits
+    inner join originals on revisits.refers_to = originals.record_id
+    union all
+    select revisits.chunk_version, revisits.position, 3 as preference, one_per_digest as original
+    from revisits
+    inner join one_per_digest using (payload_digest)
+),
+
+best as (
+    select * from matches
+    qualify
+        row_number() over (
+            partition by chunk_version, position
+            order by preference asc, original.chunk_order desc, original.position desc
+        ) = 1
+)
+
+select chunks.chunk_order as chunk, own, confirmed, original
+from revisits
+inner join chunks using (chunk_version)
+left join best using (chunk_version, position)
