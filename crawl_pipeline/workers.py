@@ -54,6 +54,9 @@ class Workers:
             while in_flight:
                 yield in_flight.popleft().result()
         except BrokenProcessPool as error:
+            # The pool waits for ever for workers that ignore its SIGTERM, as those of a background job can.
+            for process in list(self._pool._processes.values()):
+                process.kill()
             raise PipelineError("A worker process died, perhaps for lack of memory. Run again.") from error
 
 

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -190,5 +191,9 @@ def lose_a_worker(project, monkeypatch):
     assert build(project, "pages").facts["pages"] == 12
 
 
-def test_a_worker_that_dies(project, monkeypatch):
-    lose_a_worker(project, monkeypatch)
+def test_a_worker_that_dies_even_where_the_others_ignore_sigterm(project, monkeypatch):
+    handler = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    try:
+        lose_a_worker(project, monkeypatch)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
