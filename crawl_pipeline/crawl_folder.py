@@ -54,4 +54,4 @@ def _digest(location: Location) -> str:
     if re.search("[\ud800-\udfff]", location.url):
         raise PipelineError(f"{location}: this name is not UTF-8. Rename it.")
     with location.local_copy() as path, path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()

@@ -27,8 +27,8 @@ class Layout(StrEnum):
     QUICK = "compression snappy"
     # Dictionaries make repeated URLs small, and bring Bloom filters that let a look-up skip row groups.
     REPETITIVE = (
-        "compression zstd, compression_level 1, row_group_size 61440, dictionary_size_limit 61440, "
-        "string_dictionary_page_size_limit 16000000"
+        "compression zstd, compression_level 1, row_group_size 20480, dictionary_size_limit 20480, "
+        "string_dictionary_page_size_limit 4000000"
     )
 
 

@@ -121,7 +121,7 @@ CHUNK_LINKS = (
     *_pick(RAW_LINKS, "text"),
     Column("nofollow", "boolean", "True for rel nofollow, ugc or sponsored, and for every link of a nofollow page"),
     Column("rel_nofollow", "boolean", "Whether the link itself is nofollow, whatever its page says"),
-    Column("href", "varchar", "A page's relative link as written, up to any '#', for a revisit to borrow"),
+    Column("href", "varchar", "A page's relative link as written, less its fragment, for a revisit to borrow"),
 )
 
 _PAGE_STATE = (

@@ -280,3 +280,12 @@ def test_a_name_that_is_not_utf8_is_refused(project):
     project.crawl(ONE, small_site(), "caf\udce9.warc")
     with pytest.raises(PipelineError, match="not UTF-8"):
         project.build()
+
+
+def test_nofollow(project):
+    rels = ("UGC", "noopener", "x sponsored", "nofollow,noopener")
+    anchors = "".join(f'<a href="/{number}" rel="{rel}"></a>' for number, rel in enumerate(rels))
+    closed = html(links=["/5"], head="<meta name=robots content=nofollow>")
+    project.crawl(ONE, [response("/a", html(links=["/4"], body=anchors)), response("/b", closed)])
+    project.build()
+    assert project.rows("select dst from links where not nofollow order by 1") == [("/1",), ("/4",)]

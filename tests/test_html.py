@@ -36,7 +36,7 @@ from crawl_pipeline.robots import directives
             "hrefs",
             ["?a=1&b=2&copy=3", "m", ""],
         ),
-        ('<a href=a rel="UGC"></a><a href=b rel=noopener></a><a href=c rel="x sponsored">', "nofollow", [1, 0, 1]),
+        ('<a href=a rel="UGC"></a><a href=b></a>', "rels", ["UGC", None]),
     ],
 )
 def test_fields(markup, field, expected):

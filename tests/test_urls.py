@@ -97,7 +97,7 @@ def test_each_form_is_idempotent(text):
 
 def test_sharing_the_parsing_between_pages_gives_what_parsing_each_link_would(project):
     hrefs = sorted(
-        {a + b + c for a in ["", "http:", "https://b.com", *PIECES] for b in PIECES[:16] for c in ("", "x#y")}
+        {a + b + c for a in ["", "http:", "https://b.com", *PIECES] for b in PIECES[:16] for c in ("", "x#y", "#y ")}
     )
     hrefs = [href for href in hrefs if "&" not in href]
     pages = ["https://a.com/d/one?q=/x", "https://a.com/d/two", "http://a.com/", "https://a.com/d/e/.."]

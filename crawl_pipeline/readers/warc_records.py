@@ -12,6 +12,7 @@ from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 
 GZIP_MAGIC = b"\x1f\x8b"
+_InflateError: Any = isal_zlib.error  # its type stub does not call it an exception
 _GZIP_ONLY = 16 + isal_zlib.MAX_WBITS
 _VERSION_LINE = re.compile(rb"WARC/\d+\.\d+\r?\n")
 _CUT_SHORT = "the WARC is cut short"
@@ -30,7 +31,7 @@ def is_warc(start: bytes) -> bool:
     if start.startswith(GZIP_MAGIC):
         try:
             start = isal_zlib.decompressobj(_GZIP_ONLY).decompress(start, 64)
-        except isal_zlib.error:
+        except _InflateError:
             return False
     return start.lstrip(b"\r\n").startswith(b"WARC/")
 
@@ -39,7 +40,7 @@ def read_records(file: IO[bytes]) -> Iterator[Record]:
     compressed = file.read(2) == GZIP_MAGIC
     file.seek(0)
     members = _GzipMembers(file) if compressed else None
-    stream = io.BufferedReader(members, 2**16) if members else file
+    stream = io.BufferedReader(members, 2**13) if members else file
     offset = 0
     try:
         line = _skip_blank_lines(stream)[0]
@@ -52,7 +53,7 @@ def read_records(file: IO[bytes]) -> Iterator[Record]:
                 raise EOFError
     except EOFError:
         raise UnreadableError(f"{_CUT_SHORT}, in or after the record at byte {offset:,}. {_ADVICE}") from None
-    except (ValueError, isal_zlib.error) as error:
+    except (ValueError, _InflateError) as error:
         raise UnreadableError(f"the WARC is corrupt near byte {offset:,} ({error}). {_ADVICE}") from None
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from crawl_pipeline import urls
 from crawl_pipeline.errors import BadPageError
-from crawl_pipeline.html import Page, parse_page
+from crawl_pipeline.html import Page, is_nofollow, parse_page
 from crawl_pipeline.readers.base import Rows, arrow_schema
 from crawl_pipeline.readers.http import TOO_LARGE, Message, decode_body, parse_message
 from crawl_pipeline.readers.warc_records import Record
@@ -42,14 +42,20 @@ def exchange_rows(exchanges: list[Exchange]) -> Rows:
         positions += [exchange.position] * len(page.hrefs)
         links.hrefs += page.hrefs
         links.texts += page.texts
-        links.nofollow += page.nofollow
+        links.rels += page.rels
     columns = {
         "position": pa.array(positions, pa.int64()),
         "href": pa.array(links.hrefs, pa.string()),
         "text": pa.array(links.texts, pa.string()),
-        "nofollow": pa.array(links.nofollow, pa.bool_()),
+        "nofollow": _nofollow(links.rels),
     }
     return Rows(pa.Table.from_pylist(fetches, _FETCH_SCHEMA), pa.table(columns))
+
+
+def _nofollow(rels: list[str | None]) -> pa.Array:
+    encoded = pa.array(rels, pa.string()).dictionary_encode()
+    verdicts = pa.array(map(is_nofollow, encoded.dictionary.to_pylist()), pa.bool_())
+    return verdicts.take(encoded.indices).fill_null(False)
 
 
 def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:

@@ -1,5 +1,7 @@
 -- What a group of files is gathered in, beside raw_fetches, whose columns schema.py declares.
 
+create type base_part as enum ('nothing', 'root', 'folder', 'page');
+
 -- One row per row of new_links.
 create table raw_links (
     chunk integer,
@@ -7,7 +9,7 @@ create table raw_links (
     src varchar,
     href varchar,
     fragment varchar,
-    needs enum('nothing', 'root', 'folder', 'page'),
+    needs base_part,
     text varchar,
     nofollow boolean
 );

@@ -7,7 +7,7 @@ select
     lent.chunk,
     lent.own_position as position,
     null as src,
-    coalesce(href || if(ends_with(href, '#'), substr(dst, instr(dst, '#') + 1), ''), dst) as href,
+    coalesce(if(contains(href, '#'), href, href || regexp_extract(dst, '#.*')), dst) as href,
     text,
     rel_nofollow as nofollow
 from lender_links
