@@ -7,7 +7,8 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.harness import Contender, cached, compare, require
-from benchmarks.synthetic import LINKS_PER_PAGE, command, page_url, write_index
+from benchmarks.scale import PAGES, PAGES_PER_CHUNK, index_crawls
+from benchmarks.synthetic import LINKS_PER_PAGE, command, page_url
 from crawl_pipeline.cookbook import examples
 from crawl_pipeline.database import Database
 from crawl_pipeline.project import Project
@@ -26,13 +27,19 @@ PLAIN = {
 }
 
 
-def make_project(folder: Path, links: int) -> None:
-    """Our warehouse, and beside it the same wide rows as DuckDB writes them by default."""
-    write_index(folder / "crawls/index/2026-01-01", links // LINKS_PER_PAGE, chunks=32)
+def make_project(folder: Path, chunks: int) -> None:
+    """Our warehouse of an index's first chunks, and beside it the same wide rows as DuckDB writes them by default."""
+    day = folder / "crawls/index/2026-01-01"
+    day.mkdir(parents=True)
+    for kind in ("pages", "links"):
+        for file in sorted(index_crawls(PAGES).glob(f"index/*/{kind}-*"))[:chunks]:
+            (day / file.name).symlink_to(file)
     command("run", "--only", "pagerank", "--project", folder)
     (folder / "plain").mkdir()
     for chunk in (folder / "warehouse/chunks").iterdir():
-        wide = duckdb.read_parquet(str(chunk / "links.parquet")).select("* exclude (chunk_version, position, dst_key)")
+        wide = duckdb.read_parquet(str(chunk / "links.parquet")).select(
+            "* exclude (chunk_version, position, dst_key, href, rel_nofollow)"
+        )
         wide.write_parquet(str(folder / "plain" / f"{chunk.name}.parquet"), compression="zstd")
 
 
@@ -51,9 +58,10 @@ def plain(folder: Path, name: str, *arguments: str) -> list[tuple]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--links", type=int, default=100_000_000)
-    links = parser.parse_args().links
-    folder = cached(f"index-{links}", partial(make_project, links=links))
+    parser.add_argument("--chunks", type=int, default=32)
+    chunks = parser.parse_args().chunks
+    links = chunks * PAGES_PER_CHUNK * LINKS_PER_PAGE
+    folder = cached(f"index-{links}", partial(make_project, chunks=chunks))
     for name, arguments in (("back_links", (page_url(1234),)), ("most_wanted_missing_pages", ())):
         contenders = [
             Contender("crawl-pipeline", ours, (folder, name, *arguments)),

@@ -4,13 +4,13 @@ import argparse
 import shutil
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import DATA, Contender, cached, compare, require
 from benchmarks.synthetic import command, page_url, write_index
 from crawl_pipeline.plan import ASSETS
 
+PAGES = 32_000_000
 PAGES_PER_CHUNK = 320_000
 
 
@@ -33,18 +33,16 @@ def whole_job(crawls: Path) -> tuple[int, dict[str, float]]:
     return int(printed.split()[-1]), seconds
 
 
-def make_crawls(folder: Path, pages: int) -> None:
-    write_index(folder / "index/2026-01-01", pages, chunks=max(1, pages // PAGES_PER_CHUNK))
+def index_crawls(pages: int) -> Path:
+    chunks = max(1, pages // PAGES_PER_CHUNK)
+    return cached(f"crawls-{pages}", lambda folder: write_index(folder / "index/2026-01-01", pages, chunks))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pages", type=int, default=32_000_000)
+    parser.add_argument("--pages", type=int, default=PAGES)
     full = parser.parse_args().pages
-    contenders = [
-        Contender(f"{pages:,} pages", whole_job, (cached(f"crawls-{pages}", partial(make_crawls, pages=pages)),))
-        for pages in (full // 10, full)
-    ]
+    contenders = [Contender(f"{pages:,} pages", whole_job, (index_crawls(pages),)) for pages in (full // 10, full)]
     tenth, whole = compare("A search index with ten links a page, through the command line", contenders)
     require(whole.result[0] == 10 * tenth.result[0], f"{whole.result[0]:,} pages, ten times those of the tenth")
 

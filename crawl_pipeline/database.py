@@ -50,6 +50,7 @@ class Database:
         self._resources = ExitStack()
         spill = self._resources.enter_context(scratch_folder())
         config: dict[str, Any] = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
+        config["checkpoint_threshold"] = "1TB"  # a checkpoint would compress tables that are read once
         if memory_limit:
             config["memory_limit"] = memory_limit
         config["threads"] = threads or usable_cores()

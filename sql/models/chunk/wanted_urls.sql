@@ -12,7 +12,7 @@ with of_fetches as (
     union all
     select base_for(html_canonical, coalesce(base, url)) as base, html_canonical as href
     from raw_fetches
-    where html_canonical != ''
+    where html_canonical not in ('', url)
 ),
 
 of_links as (

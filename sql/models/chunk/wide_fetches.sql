@@ -1,8 +1,10 @@
 -- One row per raw fetch, with its URLs in every form and its robots rules read.
--- Few fetches name another URL in a header or a refresh, so three of the joins need only those few.
+-- Few fetches name a URL other than their own, so four of the joins need only those few.
 with named as materialized (
     select base, href, resolved, canonical, normid from urls
-    where href in (select unnest([location, header_canonical, refresh]) from raw_fetches) and href != ''
+    where
+        href != ''
+        and href in (select unnest([location, header_canonical, refresh, nullif(html_canonical, url)]) from raw_fetches)
 )
 
 select
@@ -26,11 +28,13 @@ select
     to_location.normid as location_normid,
     to_refresh.normid as refresh_normid,
     if(header_canonical = '', '', to_header.canonical) as header_canonical,
-    if(html_canonical = '', '', to_html.canonical) as html_canonical,
+    case html_canonical when '' then '' when raw_fetches.url then own.canonical else to_html.canonical end
+        as html_canonical,
     lendable(raw_fetches.location, to_location.resolved, record_id) as location_href,
     lendable(raw_fetches.refresh, to_refresh.resolved, record_id) as refresh_href,
     lendable(raw_fetches.header_canonical, to_header.resolved, record_id) as header_canonical_href,
-    lendable(raw_fetches.html_canonical, to_html.resolved, record_id) as html_canonical_href,
+    lendable(raw_fetches.html_canonical, coalesce(to_html.resolved, own.resolved), record_id)
+        as html_canonical_href,
     meta_rules.noindex as meta_noindex,
     meta_rules.nofollow as meta_nofollow,
     header_rules.noindex as header_noindex,
@@ -41,7 +45,7 @@ left join named as to_location on base_for(location, url) = to_location.base and
 left join named as to_header on base_for(header_canonical, url) = to_header.base and header_canonical = to_header.href
 left join named as to_refresh
     on base_for(refresh, coalesce(raw_fetches.base, url)) = to_refresh.base and refresh = to_refresh.href
-left join urls as to_html
+left join named as to_html
     on base_for(html_canonical, coalesce(raw_fetches.base, url)) = to_html.base and html_canonical = to_html.href
 left join robots_rules as meta_rules on meta_robots = meta_rules.rules
 left join robots_rules as header_rules on header_robots = header_rules.rules
