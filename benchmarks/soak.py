@@ -37,7 +37,7 @@ _LATER = {
 
 def _command(project: Path, environment: dict[str, str], arguments: tuple[str, ...]) -> None:
     os.environ.clear()
-    os.environ.update(environment, TMPDIR=str(project / "tmp"), DAGSTER_REVISIT=str(project / ".dagster"))
+    os.environ.update(environment, TMPDIR=str(project / "tmp"), DAGSTER_HOME=str(project / ".dagster"))
     tempfile.tempdir = None
     result = cli(*arguments, "--project", project)
     (project / "cpu-seconds").write_text(str(sum(resource.getrusage(resource.RUSAGE_SELF)[:2])))

@@ -62,10 +62,17 @@ def explained_failures() -> Iterator[None]:
             raise StorageError(passed_on[1]) from error
         raise
     except Exception as error:
+        if is_interruption(error):
+            raise KeyboardInterrupt from error
         # SQLAlchemy wraps the errors of the SQLite files in which Dagster keeps its history.
         if getattr(cause := getattr(error, "orig", error), "sqlite_errorname", "").startswith(_SQLITE_DISK_ERRORS):
             raise StorageError(f"Dagster's history cannot be written: {cause}. {_FREE_SPACE}") from error
         raise
+
+
+def is_interruption(error: Exception) -> bool:
+    """What DuckDB sometimes makes of Ctrl-C."""
+    return isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted"
 
 
 def is_disk_fault(error: Exception) -> bool:

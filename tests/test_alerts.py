@@ -200,10 +200,10 @@ def test_failures_repaired_while_the_receiver_was_down_are_not_sent(project, hoo
 
 def test_only_something_new_brings_a_follow_up(project, hook):
     configure(project, hook, '[sites.example]\nexpect_every = "1d"')
-    crawl_and_build(project, FIRST, small_site())
+    popular = [response(f"/p{number}", html(f"Page {number}", ["/", "/p0"])) for number in range(1, 10)]
+    crawl_and_build(project, FIRST, [*small_site()[:2], *popular])
     morning = datetime(2026, 3, 3, 7, tzinfo=UTC)
     tick(project, morning)
-    popular = [response(f"/p{number}", html(f"Page {number}", ["/", "/p0"])) for number in range(1, 10)]
     noindex = response("/p0", html("Page 0", ["/"], head='<meta name="robots" content="noindex">'))
     for records in (HOME_DOWN, [*HOME_DOWN, response("/new")], [HOME_DOWN[0], noindex, *popular]):
         crawl_and_build(project, SECOND, records)

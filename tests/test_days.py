@@ -289,3 +289,14 @@ def test_nofollow(project):
     project.crawl(ONE, [response("/a", html(links=["/4"], body=anchors)), response("/b", closed)])
     project.build()
     assert project.rows("select dst from links where not nofollow order by 1") == [("/1",), ("/4",)]
+
+
+def test_ctrl_c_is_not_held_against_the_file(project, monkeypatch):
+    def interrupted(*_):
+        raise RuntimeError("Query interrupted")  # as DuckDB's streams raise it
+
+    (project.day(ONE) / "pages.csv").write_text("url,status\nhttps://example.com/,200")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr("crawl_pipeline.readers.exports.table_rows", interrupted)
+        project.build()
+    assert project.build().state is State.DONE

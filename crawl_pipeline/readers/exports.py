@@ -10,7 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.errors import UnreadableError, is_disk_fault
+from crawl_pipeline.errors import UnreadableError, is_disk_fault, is_interruption
 from crawl_pipeline.readers.advertools import ADVERTOOLS
 from crawl_pipeline.readers.base import Reading, Rows, Source
 from crawl_pipeline.readers.csv_table import CsvTable, find_header
@@ -108,8 +108,8 @@ def _explained() -> Iterator[None]:
         yield
     # RuntimeError is for a Parquet footer that is not UTF-8. Arrow passes on a failure in mid-stream as OSError.
     except (duckdb.Error, pa.ArrowException, UnicodeError, RuntimeError, OSError) as error:
-        if getattr(error, "errno", None) or is_disk_fault(error):
-            raise  # the machine's fault, and not the file's
+        if getattr(error, "errno", None) or is_disk_fault(error) or is_interruption(error):
+            raise  # no fault of the file's, against which the verdict would stand for good
         if str(error).startswith("Out of Memory"):
             raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None
         raise UnreadableError("it is cut short or damaged. Copy or export it again.") from None

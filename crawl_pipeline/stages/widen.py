@@ -59,6 +59,7 @@ class Widener:
         db.table("link_sources", "models/chunk/link_sources")
         for forms in mapper(partial(_url_forms, rewrite=rewrite), self._wanted_urls()):
             db.insert("urls", forms, "select *, url_key(canonical) as key from batch")
+        db.table("own_urls", "models/chunk/own_urls")
         for name in ("wide_fetches", "wide_links"):
             # One file's rows stream to disk, but several files would each repeat the joins.
             (db.table if several_files else db.view)(name, f"models/chunk/{name}")

@@ -25,7 +25,10 @@ CONTAINERS = {
 }
 
 
-@pytest.fixture(params=[(name, pack) for name in CONTAINERS for pack in (bytes, gzip.compress)], ids=str)
+@pytest.fixture(
+    params=[(name, pack) for name in CONTAINERS for pack in (bytes, gzip.compress)],
+    ids=lambda pair: f"{pair[0]}-{pair[1].__name__}",
+)
 def save(request):
     name, pack = request.param
     return lambda records: pack(CONTAINERS[name](records))

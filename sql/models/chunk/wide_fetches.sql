@@ -16,7 +16,7 @@ select
         if(isfinite(lcp_ms), lcp_ms, null) as lcp_ms,
         if(isfinite(composite), composite, null) as composite
     ),
-    as_found(url, own.resolved) as url,
+    if(url = own.href, as_found(url, own.resolved), error('own_urls is out of step')) as url,
     own.can_rank as url_can_rank,
     own.origin as url_origin,
     own.canonical as url_canonical,
@@ -40,7 +40,7 @@ select
     header_rules.noindex as header_noindex,
     header_rules.nofollow as header_nofollow
 from raw_fetches
-inner join urls as own on own.base = '' and url = own.href
+positional join own_urls as own
 left join named as to_location on base_for(location, url) = to_location.base and location = to_location.href
 left join named as to_header on base_for(header_canonical, url) = to_header.base and header_canonical = to_header.href
 left join named as to_refresh
