@@ -1,9 +1,7 @@
 """Postgres, Redis and other long-running programs, on loopback."""
 
 import os
-import pwd
 import secrets
-import shutil
 import signal
 import subprocess
 import sys
@@ -57,21 +55,19 @@ class Service:
 @contextmanager
 def postgres(port, password):
     """Yields the URL of a database `dagster`."""
-    nobody = pwd.getpwnam("nobody")
-    # Postgres refuses to run as root, and another user cannot enter pytest's folders.
-    account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []} if os.getuid() == 0 else {}
+    # Postgres refuses to run as root. In a user namespace it has another id, yet can still reach the checkout.
+    not_root = ["unshare", "--map-user=65534", "--map-group=65534"] if os.getuid() == 0 else []
     with tempfile.TemporaryDirectory(prefix="postgres-") as name:
         folder = Path(name)
         (folder / "password").write_text(password)
-        for path in (folder, folder / "password") if account else ():
-            shutil.chown(path, account["user"], account["group"])
-        options = {"cwd": folder, **account}
         initdb = ["--username=dagster", "--pwfile=password", "--auth=scram-sha-256", "--no-locale", "-EUTF8", "-N"]
-        subprocess.run([program("initdb"), *initdb, "data"], check=True, stdout=subprocess.DEVNULL, **options)
-        single = [program("postgres"), "--single", "-D", "data", "postgres"]
-        subprocess.run(single, input=b"create database dagster", check=True, capture_output=True, **options)
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
-        with Service(command, folder / "postgres.log", **options) as server:
+        subprocess.run(
+            [*not_root, program("initdb"), *initdb, "data"], check=True, stdout=subprocess.DEVNULL, cwd=folder
+        )
+        single = [*not_root, program("postgres"), "--single", "-D", "data", "postgres"]
+        subprocess.run(single, input=b"create database dagster", check=True, capture_output=True, cwd=folder)
+        command = [*not_root, program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"]
+        with Service(command, folder / "postgres.log", cwd=folder) as server:
             server.wait_for("ready to accept connections")
             try:
                 yield f"postgresql+psycopg2://dagster:{password}@127.0.0.1:{port}/dagster"

@@ -1,6 +1,6 @@
 -- What a group of files is gathered in, beside raw_fetches, whose columns schema.py declares.
 
-create type base_part as enum ('nothing', 'root', 'folder', 'page');
+create type base_part as enum('nothing', 'root', 'folder', 'page');
 
 -- One row per row of new_links.
 create table raw_links (
