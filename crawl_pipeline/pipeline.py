@@ -56,7 +56,7 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
 
     with warehouse.staging() as staging:
         try:
-            STAGES[asset](Build(plan, day, inputs, staging))
+            STAGES[asset](Build(plan, day, inputs, staging, force))
         except CheckFailedError as error:
             if _is_overtaken(plan, look(), day, asset):
                 return False

@@ -5,7 +5,7 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.errors import PipelineError, UnreadableError
 from crawl_pipeline.plan import Plan, State
 from crawl_pipeline.project import Project
 from crawl_pipeline.site import Site
@@ -289,6 +289,18 @@ def test_nofollow(project):
     project.crawl(ONE, [response("/a", html(links=["/4"], body=anchors)), response("/b", closed)])
     project.build()
     assert project.rows("select dst from links where not nofollow order by 1") == [("/1",), ("/4",)]
+
+
+def test_a_refused_file_is_read_again_only_when_asked_for(project, monkeypatch):
+    def refuse(_):
+        raise UnreadableError("not today")
+
+    project.crawl(ONE, small_site())
+    with monkeypatch.context() as patch:
+        patch.setattr("crawl_pipeline.stages.extract.open_source", refuse)
+        project.build()
+    assert project.build(asset="pages").state is State.FAILED
+    project.run("--only", "pages")
 
 
 def test_ctrl_c_is_not_held_against_the_file(project, monkeypatch):

@@ -17,6 +17,7 @@ class Build:
     day: str
     inputs: Record
     staging: Path
+    forced: bool = False
 
     @property
     def site(self) -> Site:

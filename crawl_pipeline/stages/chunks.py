@@ -66,6 +66,10 @@ class DayChunks:
 def build_pages(build: Build) -> None:
     site, day = build.site, build.day
     chunks = DayChunks(site, day)
+    if build.forced:  # a file that was refused gets another try
+        for file in site.day_files(day).files:
+            if file.info:
+                build.warehouse.verdict(chunks.version(file)).delete()
     while tasks := chunks.pending():
         extract(tasks, chunks.shaping, build.warehouse, site.project.settings.memory_limit)
 
