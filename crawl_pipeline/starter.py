@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-import can_ada
+import ada_url
 
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.settings import SETTINGS_FILE
@@ -49,11 +49,11 @@ def write_starter(folder: Path, address: str) -> str:
     return site
 
 
-def _start_url(address: str) -> can_ada.URL:
+def _start_url(address: str) -> ada_url.URL:
     address = address.strip()
     fault = PipelineError("This is not a web address. Write it like https://example.com/.")
     try:
-        url = can_ada.parse(address if "://" in address else f"https://{address}")
+        url = ada_url.URL(address if "://" in address else f"https://{address}")
     except ValueError:
         raise fault from None
     if url.protocol not in ("http:", "https:") or not re.search(r"\w", url.hostname):
@@ -64,7 +64,7 @@ def _start_url(address: str) -> can_ada.URL:
     return url
 
 
-def _wget_arguments(url: can_ada.URL) -> list[str]:
+def _wget_arguments(url: ada_url.URL) -> list[str]:
     # By itself wget stays on the very host that it was given, and so stops at a redirect to or from www.
     start = url.host.removeprefix("www.") + url.pathname.rpartition("/")[0] + "/"
     literal = re.sub(r"[.\[()*+?{|^$\\]", r"\\\g<0>", start)

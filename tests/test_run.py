@@ -1,6 +1,11 @@
 """The main job, through the command line and Dagster."""
 
+import contextlib
 import json
+import os
+import pty
+import subprocess
+import sys
 
 import dagster as dg
 import polars
@@ -247,3 +252,17 @@ def test_many_processes_give_the_rows_of_one(project, monkeypatch):
     sql = "select src, dst, dst_indexed from links order by src"
     assert project.rows(sql, "--day", ONE) == project.rows(sql, "--day", TWO)
     assert len(project.rows(sql)) == 120
+
+
+def test_a_terminal_shows_the_progress_of_a_file(project):
+    project.crawl(ONE, [response(f"/{number}") for number in range(9_000)], "big.warc")
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "crawl_pipeline", "run", "--only", "pages", "--project", project.path]
+    shown = b""
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs, env=os.environ | {"TERM": "xterm"}) as run:
+        os.close(theirs)
+        with contextlib.suppress(OSError):  # the end of a terminal's output
+            while block := os.read(ours, 2**16):
+                shown += block
+    os.close(ours)
+    assert (run.returncode, b"big.warc" in shown) == (0, True)

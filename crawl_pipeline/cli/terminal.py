@@ -1,5 +1,6 @@
 """Results go to stdout; progress, notes and errors to stderr."""
 
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -55,7 +56,11 @@ def progress_bars() -> Iterator[None]:
     from rich.progress import Progress, TaskID
 
     bars: dict[str, TaskID] = {}
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as display:
+    # A descriptor of its own, since Dagster captures stderr while a step runs.
+    with (
+        os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal,
+        Progress(console=Console(file=terminal), transient=True, redirect_stdout=sys.stdout.isatty()) as display,
+    ):
 
         def draw(task: str, done: float, total: float) -> None:
             if done < total:
