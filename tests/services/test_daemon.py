@@ -89,7 +89,7 @@ class TestWithoutTheReconcilingSensor:
         with browser_page() as page:
             page.goto(f"{ui.url}/asset-groups")
             page.get_by_role("button", name="Materialize all").click()
-            dialog = page.get_by_role("dialog")
+            dialog = page.get_by_role("dialog").filter(has_text="Launch runs to materialize")  # menus are dialogs too
             dialog.get_by_placeholder(re.compile("^ex: ")).fill(f"[{day(-5)}...{day(-1)}]")
             dialog.get_by_text("Select a partition or create one").click()
             page.get_by_role("menuitem").filter(has_text="shop").click()
