@@ -46,7 +46,8 @@ def plain_sql(before: Path, now: Path, out: Path) -> None:
             where a.final_url is null or b.final_url is null or {" or ".join(flags.values())}
         ) to $out (format parquet, compression zstd)
     """
-    duckdb.connect().execute(query, {"before": str(before), "now": str(now), "out": str(out)})
+    connection = duckdb.connect().execute("set enable_progress_bar = false")
+    connection.execute(query, {"before": str(before), "now": str(now), "out": str(out)})
 
 
 def polars(before: Path, now: Path, out: Path) -> None:

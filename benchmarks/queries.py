@@ -49,7 +49,7 @@ def ours(folder: Path, name: str, *arguments: str) -> list[tuple]:
 
 
 def plain(folder: Path, name: str, *arguments: str) -> list[tuple]:
-    connection = duckdb.connect()
+    connection = duckdb.connect().execute("set enable_progress_bar = false")
     connection.read_parquet(str(folder / "plain/*.parquet")).create_view("links")
     fetches = connection.read_parquet(str(folder / "warehouse/chunks/*/pages.parquet"))
     fetches.filter("status between 200 and 299").create_view("pages")
