@@ -136,7 +136,7 @@ def _read(db: Database, widener: Widener, chunk: int, task: Task, source: Source
         reading = open_source(source)
         if reading and reading.datasource in ("warc", "wacz"):
             # Parsing sets the pace here, so spilling the raw links costs little.
-            db.lower_memory_limit(f"{700 + 100 * db.setting('threads')}MB")
+            db.lower_memory_limit(f"{450 + 100 * db.setting('threads')}MB")
         for rows in reading.rows if reading else ():
             widener.add(chunk, rows)
             fetches += len(rows.fetches or ())
