@@ -78,7 +78,7 @@ def _signature(plan: Plan, day: str, asset: str) -> str:
 
 
 def _stamps(site: Site, day: str, *roots: Location) -> list[dict[str, str]]:
-    return [{name: info.stamp for name, info in site.listing(root, day).items()} for root in roots]
+    return [site.stamps(root, day) for root in roots]
 
 
 def _settings(site: Site) -> list[str]:

@@ -41,6 +41,11 @@ def is_day(name: str) -> bool:
         return False
 
 
+def check_day_option(day: str | None) -> None:
+    if day is not None and not is_day(day):
+        raise PipelineError(f"--day {day}: this is not a date. Write it like 2027-01-31.")
+
+
 def content_digests(files: list[Location]) -> list[str]:
     digests = []
     with ThreadPoolExecutor(8) as threads:

@@ -28,7 +28,7 @@ class Project:
             raise PipelineError(f"{folder}: there is no such project folder.")
         settings = load_settings(folder)
         crawls, warehouse = (Location.parse(text, folder) for text in (settings.crawls, settings.warehouse))
-        if f"{warehouse}/".startswith(f"{crawls}/"):
+        if warehouse.is_within(crawls):
             raise PipelineError(f"{warehouse}: `warehouse` must lie outside `crawls`, which is never written to.")
         return cls(folder, settings, crawls, Warehouse(warehouse))
 
@@ -50,6 +50,10 @@ class Project:
             cause = "There are several sites" if name is None else f"There is no site named {name!r}"
             raise PipelineError(f"{cause}. Choose one with --site: {', '.join(sites)}.")
         return name
+
+    def choose_sites(self, name: str | None) -> list[str]:
+        """The named site, or else all, of which there must be one."""
+        return (self.sites() if name is None else []) or [self.choose_site(name)]
 
     def misplaced(self, site: str | None = None) -> list[str]:
         """A message for each file or folder under crawls/ that belongs to no day, and so would never be read."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from crawl_pipeline.merged import MERGED_RECORD
 from crawl_pipeline.plan import ASSETS
 from crawl_pipeline.project import Project
-from crawl_pipeline.site import MANIFEST, Site
+from crawl_pipeline.site import HASHES_FILE, MANIFEST, Site
 from crawl_pipeline.stages.extract import Shaping
 from crawl_pipeline.warehouse import read_record
 
@@ -51,7 +51,7 @@ def _add_hashed(found: References, site: Site) -> None:
         own = site.scope(day)["rewrite"] if site.manifest(day) else site.settings.rewrite
         if own not in rules:
             rules.append(own)
-        if not (hashes := site.record(site.state, day, "hashes.json")):
+        if not (hashes := site.record(site.state, day, HASHES_FILE)):
             continue
         names = {file.name for file in site.day_files(day).files}
         digests = [digest for name, (_, digest) in hashes["files"].items() if name in names]

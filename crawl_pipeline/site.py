@@ -18,7 +18,7 @@ from crawl_pipeline.warehouse import Record, read_record
 MANIFEST = "chunks.json"
 SNAPSHOT_FILE = "snapshot.parquet"
 REPORT_FILE = "report.html"
-_HASHES = "hashes.json"
+HASHES_FILE = "hashes.json"
 
 
 @dataclass(frozen=True)
@@ -76,6 +76,9 @@ class Site:
         if (root.url, day) not in self._listings:
             self._listings[root.url, day] = {} if self._listed_in_full else (root / day).files()
         return self._listings[root.url, day]
+
+    def stamps(self, root: Location, day: str) -> dict[str, str]:
+        return {name: info.stamp for name, info in self.listing(root, day).items()}
 
     def record(self, root: Location, day: str, name: str) -> Record | None:
         info = self.listing(root, day).get(name)
@@ -177,7 +180,7 @@ class Site:
                 if len(present) < len(known):  # files are only missing: the day keeps its chunks
                     kept = [InputFile(day, name, file["digest"], None, file["version"]) for name, file in known.items()]
                     return DayFiles(kept, sorted(removed), ignored)
-        elif not listing and (hashes := self.record(self.state, day, _HASHES)):
+        elif not listing and (hashes := self.record(self.state, day, HASHES_FILE)):
             # A failed day, since deleted. Later days may be carrying what was readable of it.
             return DayFiles([InputFile(day, name, digest) for name, (_, digest) in hashes["files"].items()])
         return DayFiles(
@@ -185,7 +188,7 @@ class Site:
         )
 
     def _digests(self, day: str, present: dict[str, FileInfo]) -> dict[str, str | None]:
-        record = self.record(self.state, day, _HASHES)
+        record = self.record(self.state, day, HASHES_FILE)
         known = record["files"] if record else {}
         digests = {
             name: known[name][1] if name in known and known[name][0] == info.stamp else None
@@ -195,7 +198,7 @@ class Site:
         if touched and self._hashing:
             digests.update(zip(touched, content_digests([self.crawls / day / name for name in touched]), strict=True))
             hashes = {name: [present[name].stamp, digest] for name, digest in digests.items()}
-            self.project.warehouse.write_json(self.state / day / _HASHES, {"files": hashes})
+            self.project.warehouse.write_json(self.state / day / HASHES_FILE, {"files": hashes})
         return digests
 
 

@@ -55,6 +55,10 @@ class Location:
     def parent(self) -> "Location":
         return Location(self.url.rpartition("/")[0])
 
+    def is_within(self, folder: "Location") -> bool:
+        """Whether this is that location, or lies below it."""
+        return f"{self}/".startswith(f"{folder}/")
+
     @property
     def is_local(self) -> bool:
         return not self.url.startswith("s3://")

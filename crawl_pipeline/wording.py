@@ -16,6 +16,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def first_few(names: list[str], most: int = 5) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 def diff_summary(summary: dict[str, Any]) -> str:
     parts = [f"{summary[kind]:,} {kind}" for kind in ("changed", "appeared", "disappeared", "unchanged")]
     extras = (

@@ -47,7 +47,7 @@ def open_failures(project: Project, site: str, plan: Plan | None) -> dict[str, d
 
 def folder_stamp(site: Site, root: Location, day: str) -> str:
     """Changes whenever a file in the day's folder does."""
-    return fingerprint({name: info.stamp for name, info in site.listing(root, day).items()})
+    return fingerprint(site.stamps(root, day))
 
 
 def _is_repaired(plan: Plan, day: str, note: Record) -> bool:

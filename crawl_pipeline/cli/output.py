@@ -94,6 +94,6 @@ def quiet_if_pipe_closes() -> Iterator[None]:
 def out_location(project: Project, text: str) -> Location:
     target = Location.parse(text)
     for folder in (project.crawls, project.warehouse.root):
-        if f"{target}/".startswith(f"{folder}/"):
+        if target.is_within(folder):
             raise PipelineError(f"{target}: --out may not write into {folder}. Choose another place.")
     return target

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from crawl_pipeline import progress
 from crawl_pipeline.alerts import note_failed_run, notify
 from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
-from crawl_pipeline.crawl_folder import is_day
+from crawl_pipeline.crawl_folder import check_day_option
 from crawl_pipeline.crawler import crawl
 from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
 from crawl_pipeline.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
@@ -16,7 +16,7 @@ from crawl_pipeline.processes import stoppable
 from crawl_pipeline.project import Project
 from crawl_pipeline.settings import SETTINGS_FILE
 from crawl_pipeline.site import Site
-from crawl_pipeline.wording import counted, diff_summary
+from crawl_pipeline.wording import counted, diff_summary, first_few
 
 if TYPE_CHECKING:
     from crawl_pipeline.orchestration.launcher import Launcher
@@ -31,14 +31,13 @@ def run_project(
     crawl_first: bool = False,
 ) -> int:
     """Returns the exit status."""
-    if day is not None and not is_day(day):
-        raise PipelineError(f"--day {day}: this is not a date. Write it like 2027-01-31.")
+    check_day_option(day)
     if only is not None and only not in (names := (*PUBLISHED_WITH_PAGES, *ASSETS)):
         raise PipelineError(f"--only {only}: there is no such asset. Choose from {', '.join(names)}.")
     run = _Run(project, day, "pages" if only in PUBLISHED_WITH_PAGES else only, rescope)
     for fault in project.misplaced(site) if day is None else ():
         run.fail(fault)
-    sites = (project.sites() if site is None else []) or [project.choose_site(site)]
+    sites = project.choose_sites(site)
     crawled = _sites_to_crawl(project, sites, day) if crawl_first else []
     with progress_bars():
         for name in sites:
@@ -182,8 +181,7 @@ class _Run:
             if pages.facts["bad_pages"]:
                 parts.append(f"{counted(pages.facts['bad_pages'], 'page')} not fully readable")
             if ignored := pages.record["ignored"]:
-                more = f" and {len(ignored) - 5:,} more" if len(ignored) > 5 else ""
-                parts.append(f"ignored {', '.join(ignored[:5])}{more}")
+                parts.append(f"ignored {first_few(ignored)}")
         if (diff := statuses.get("diff")) and diff.state is State.DONE:
             previous = diff.facts["previous_day"]
             parts.append(f"since {previous}: {diff_summary(diff.facts)}" if previous else "first crawl")

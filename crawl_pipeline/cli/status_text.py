@@ -9,12 +9,11 @@ import typer
 
 from crawl_pipeline.overview import DayStatus
 from crawl_pipeline.plan import State
-from crawl_pipeline.wording import counted, printable
+from crawl_pipeline.wording import counted, first_few, printable
 
 _MARKS = {State.DONE: "✓", State.STALE: "~", State.FAILED: "✗", State.NO_CRAWL: "·"}
 _COLOURS = {State.DONE: "green", State.STALE: "yellow", State.FAILED: "red", State.NO_CRAWL: None}
 _CELL_WIDTH = 3
-_NAMES_SHOWN = 5
 
 
 def day_list(statuses: list[DayStatus], first_day: str) -> Iterator[str]:
@@ -73,8 +72,7 @@ def _ignored(statuses: list[DayStatus]) -> Iterator[str]:
     """The same side files tend to come every day, so each name is given once."""
     names = list(dict.fromkeys(name for status in reversed(statuses) for name in status.ignored))
     if names:
-        more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-        yield printable(f"{statuses[0].site}  ignored: {', '.join(names[:_NAMES_SHOWN])}{more}")
+        yield printable(f"{statuses[0].site}  ignored: {first_few(names)}")
 
 
 def _line(status: DayStatus) -> str:

@@ -72,11 +72,7 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
     scopes |= dict(zip(("included_before", "excluded_before"), patterns(before.scope), strict=True))
     now_facts, before_facts = now.merged.facts, before.merged.facts
     # Crawled pages and pages that were only measured are no sample of each other.
-    kinds = {
-        (bool(facts["fetches"]), bool(facts["fetches"] or facts["only_measured"]))
-        for facts in (now_facts, before_facts)
-    }
-    presence_known = len(kinds) == 1
+    presence_known = _kind_of_day(now_facts) == _kind_of_day(before_facts)
     params = {
         "presence_known": presence_known,
         **scopes,
@@ -92,6 +88,12 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
         db.table(table, f"models/diff/{table}", **params)
     (summary,) = db.rows("models/diff/summary", **params)
     return summary
+
+
+def _kind_of_day(facts: Record) -> str:
+    if facts["fetches"]:
+        return "crawled"
+    return "only measured" if facts["only_measured"] else "only links"
 
 
 def write_diff(db: Database, folder: Path, footer: Record) -> None:

@@ -6,7 +6,7 @@ from crawl_pipeline.database import Database, Layout
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.plan import Check
-from crawl_pipeline.schema import SNAPSHOT
+from crawl_pipeline.schema import FETCHES, SNAPSHOT
 from crawl_pipeline.scope import Scope, patterns
 from crawl_pipeline.site import SNAPSHOT_FILE
 from crawl_pipeline.stages.base import Build
@@ -32,7 +32,7 @@ def build_snapshot(build: Build) -> None:
 
 
 def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path, footer: Record) -> int:
-    db.parquet_view("day_fetches", [merged.warehouse.merged(merged.version) / "fetches.parquet"], SNAPSHOT)
+    db.parquet_view("day_fetches", [merged.warehouse.merged(merged.version) / "fetches.parquet"], FETCHES)
     included, excluded = patterns(scope)
     only_measured = not merged.facts["fetches"]
     return db.write(

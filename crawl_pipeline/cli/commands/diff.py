@@ -71,7 +71,7 @@ def command(
     if target:
         format_of(target)
         target.exists()  # wrong keys or a missing bucket show now, and not after the work
-        if any(f"{target}/".startswith(f"{location}/") for location in locations):
+        if any(map(target.is_within, locations)):
             raise PipelineError(f"{target}: --out would write over, or into, one of the crawls. Choose another place.")
 
     with scratch_folder() as scratch:

@@ -47,10 +47,9 @@ def command(
 
 def _choose_day(plan: "Plan", day: str | None) -> str:
     """The latest crawl is meant even if it is not built yet, or failed: an older report would mislead."""
-    from crawl_pipeline.crawl_folder import is_day
+    from crawl_pipeline.crawl_folder import check_day_option
 
-    if day is not None and not is_day(day):
-        raise PipelineError(f"--day {day}: this is not a date. Write it like 2027-01-31.")
+    check_day_option(day)
     site = plan.site
     if chosen := next((each for each in reversed(site.folders) if day in (None, each) and site.has_crawl(each)), None):
         return chosen

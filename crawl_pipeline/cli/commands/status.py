@@ -24,7 +24,7 @@ def command(
     opened = Project.open(project)
     for fault in opened.misplaced(site):
         note(f"ignored: {fault}")
-    names = (opened.sites() if site is None else []) or [opened.choose_site(site)]
+    names = opened.choose_sites(site)
     sites = [Site(opened, name).list_all() for name in names]
     crawl_days = sorted({day for each in sites for day in each.days()})
     shown = crawl_days[-days:]
