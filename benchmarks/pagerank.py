@@ -24,7 +24,7 @@ from crawl_pipeline import pagerank
 from crawl_pipeline.database import Database
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.pagerank import DAMPING, MAX_ERROR, Graph, Ranks
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 from crawl_pipeline.stages.rank_graph import load_graph, write_pagerank
 
 TABLES = ("links", "fetches", "redirects")

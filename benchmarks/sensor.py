@@ -12,7 +12,7 @@ from crawl_pipeline.orchestration import reconcile
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.instance import open_instance
 from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 
 SITES = 50
 DAYS = [(date(2026, 1, 1) + timedelta(number)).isoformat() for number in range(365)]

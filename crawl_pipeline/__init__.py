@@ -16,6 +16,6 @@ def connect(
 
     The defaults are the only site, its latest published day, and the project in the current folder.
     """
-    from crawl_pipeline.querying import connect_to_day
+    from crawl_pipeline.query.asking import connect_to_day
 
     return connect_to_day(project, site, None if day is None else str(day))

@@ -3,19 +3,19 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawl_pipeline.crawl_folder import SCOPE_FILE, content_digests, is_side_file
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.plan import Check
-from crawl_pipeline.scope import Scope, recorded_scope, scope_of
+from crawl_pipeline.project.crawl_folder import SCOPE_FILE, content_digests, is_side_file
+from crawl_pipeline.project.plan import Check
+from crawl_pipeline.project.scope import Scope, recorded_scope, scope_of
+from crawl_pipeline.project.site import MANIFEST, SNAPSHOT_FILE
 from crawl_pipeline.settings import SiteSettings
-from crawl_pipeline.site import MANIFEST, SNAPSHOT_FILE
 from crawl_pipeline.stages.diff import Crawl
 from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract
 from crawl_pipeline.stages.merge import NOTHING_READ, merge
 from crawl_pipeline.stages.revisits import find_lenders
 from crawl_pipeline.stages.snapshot import SELF_DIFF_PASSED, self_diff, write_snapshot
-from crawl_pipeline.storage import FileInfo, Location
+from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.warehouse import Record, Warehouse
 
 

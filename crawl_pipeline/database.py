@@ -13,10 +13,10 @@ from typing import Any
 
 import duckdb
 
+from crawl_pipeline.runtime.workers import usable_cores
 from crawl_pipeline.schema import FORMAT_VERSION, Table
-from crawl_pipeline.scratch import scratch_folder
-from crawl_pipeline.storage import Location
-from crawl_pipeline.workers import usable_cores
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.storage.scratch import scratch_folder
 
 
 class Layout(StrEnum):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.schema import CHUNK_LINKS, FETCHES, REDIRECTS, SUPERSEDED_LINKS
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, Warehouse, read_record
 
 MERGED_RECORD = "merged.json"

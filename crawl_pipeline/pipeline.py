@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from crawl_pipeline.errors import CheckFailedError, InputsChangedError, explained_failures
-from crawl_pipeline.plan import ASSETS, Check, Plan, State, Status, failure_file
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import ASSETS, Check, Plan, State, Status, failure_file
+from crawl_pipeline.project.site import Site
 from crawl_pipeline.report import build_report
-from crawl_pipeline.site import Site
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.chunks import build_pages
 from crawl_pipeline.stages.diff import build_diff

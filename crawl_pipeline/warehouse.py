@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
-from crawl_pipeline import leases
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.schema import FORMAT_VERSION
-from crawl_pipeline.scratch import scratch_folder
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage import leases
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.storage.scratch import scratch_folder
 
 Record = dict[str, Any]
 STAGING_PREFIX = "crawl-pipeline-"

@@ -9,7 +9,7 @@ import typer.main
 import crawl_pipeline
 from crawl_pipeline import schema
 from crawl_pipeline.cli import app
-from crawl_pipeline.querying import PUBLIC_VIEWS
+from crawl_pipeline.query.asking import PUBLIC_VIEWS
 from tests.support import Folder, small_site
 
 DOCS = Path(__file__).parents[1] / "docs"

@@ -14,8 +14,8 @@ from unittest import mock
 
 from crawl_pipeline.cli import main
 from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.site import Site
 
 HOST = "https://example.com"
 _record_numbers = itertools.count()

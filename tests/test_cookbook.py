@@ -1,6 +1,6 @@
 import pytest
 
-from crawl_pipeline.cookbook import examples
+from crawl_pipeline.query.cookbook import examples
 from tests.support import HOST, Folder, html, redirect, response
 
 OTHER, THIRD = "https://other.example", "https://third.example"

@@ -12,9 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks.soak import soak
-from crawl_pipeline import pipeline, progress, workers
+from crawl_pipeline import pipeline
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.runtime import progress, workers
 from crawl_pipeline.stages import extract
 from tests.contents import assert_whole, contents
 from tests.support import Folder, html, response, small_site

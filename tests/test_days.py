@@ -6,9 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from crawl_pipeline.errors import PipelineError, UnreadableError
-from crawl_pipeline.plan import Plan, State
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import Plan, State
+from crawl_pipeline.project.site import Site
 from tests.support import html, record, redirect, request, response, small_site
 
 ONE, TWO, THREE = "2026-03-01", "2026-03-02", "2026-03-03"

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from crawl_pipeline import garbage, leases, pipeline
-from crawl_pipeline.project import Project
-from crawl_pipeline.scratch import scratch_folder
-from crawl_pipeline.storage import Location
+from crawl_pipeline import pipeline
+from crawl_pipeline.cleanup import garbage
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.storage import leases
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.storage.scratch import scratch_folder
 from tests.contents import assert_whole, contents
 from tests.support import html, response, small_site
 
@@ -206,7 +208,7 @@ def test_the_folders_of_a_killed_process_go_and_those_of_a_live_one_stay(project
     script = """if True:
         import os, sys
         from crawl_pipeline.database import Database
-        from crawl_pipeline.project import Project
+        from crawl_pipeline.project.folder import Project
         with Project.open(sys.argv[1]).warehouse.staging() as staging, Database():
             (staging / "half.parquet").write_text("half")
             os.kill(os.getpid(), 9)

@@ -1,6 +1,6 @@
 import pytest
 
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 
 
 @pytest.mark.parametrize(

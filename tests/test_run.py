@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from crawl_pipeline import database, schema
-from crawl_pipeline.plan import State
+from crawl_pipeline.project.plan import State
 from crawl_pipeline.stages import extract
 from tests.support import html, redirect, response, small_site
 

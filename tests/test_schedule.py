@@ -6,7 +6,7 @@ import dagster as dg
 import pytest
 
 from crawl_pipeline.orchestration.instance import open_instance
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 from crawl_pipeline.settings import ScheduleSettings
 from tests.support import small_site
 from tests.test_crawler import COPY, set_crawler

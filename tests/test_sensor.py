@@ -8,11 +8,11 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
-from crawl_pipeline.crawler import crawl
 from crawl_pipeline.orchestration import reconcile
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.instance import open_instance
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.unattended.crawler import crawl
 from tests.receivers import Webhook
 from tests.services.servers import wait_until
 from tests.support import html, response, small_site

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Warehouse
 
 AWKWARD_NAMES = ["a b", "g[1]", "g1", "st*r", "wh?t", "x?versionId=1", "100%25+&=#", "größe/页", "site=007/a"]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Warehouse
 
 # Longer than any one message can take.

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 from crawl_pipeline.alerts.alert import FAILED_CRAWL, FAILED_RUN
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.plan import Plan
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import Site
-from crawl_pipeline.storage import Location
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import Plan
+from crawl_pipeline.project.site import Site
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, fingerprint, read_record
 
 

@@ -4,8 +4,8 @@ import duckdb
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.plan import Plan
-from crawl_pipeline.views import create_day_views
+from crawl_pipeline.project.plan import Plan
+from crawl_pipeline.query.views import create_day_views
 from crawl_pipeline.warehouse import Record
 from crawl_pipeline.wording import finding_detail
 

@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta
 
 from crawl_pipeline.alerts.alert import MISSING_CRAWL, Alert
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.site import Site
 
 _LONGEST_GRACE = timedelta(days=1)
 

@@ -11,9 +11,9 @@ from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
 from crawl_pipeline.alerts.findings import top_pages
 from crawl_pipeline.alerts.missing import missing_crawl
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.plan import ASSETS, Plan, State
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import ASSETS, Plan, State
+from crawl_pipeline.project.site import Site
 from crawl_pipeline.warehouse import Record, fingerprint, read_record
 from crawl_pipeline.wording import counted
 

@@ -13,9 +13,9 @@ from rich.cells import cell_len
 
 from crawl_pipeline.cli.terminal import say
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.export import is_number, stream
-from crawl_pipeline.project import Project
-from crawl_pipeline.storage import Location
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.query.export import is_number, stream
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.wording import counted, printable
 
 # A rare long value pushes the rest of its own row along, rather than widen every row.

@@ -11,8 +11,8 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import FileHistory
 
-from crawl_pipeline import cookbook
-from crawl_pipeline.querying import PUBLIC_VIEWS, OpenDay
+from crawl_pipeline.query import cookbook
+from crawl_pipeline.query.asking import PUBLIC_VIEWS, OpenDay
 
 # Matched against the text before the cursor, read backwards: a name, with its dot if it is a command.
 _WORD = re.compile(r"^\w*\.$|^\w*")

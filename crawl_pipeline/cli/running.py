@@ -5,17 +5,17 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from crawl_pipeline import progress
 from crawl_pipeline.alerts import note_failed_run, notify
 from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
-from crawl_pipeline.crawl_folder import check_day_option
-from crawl_pipeline.crawler import crawl
 from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
-from crawl_pipeline.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
-from crawl_pipeline.processes import stoppable
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.crawl_folder import check_day_option
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
+from crawl_pipeline.project.site import Site
+from crawl_pipeline.runtime import progress
+from crawl_pipeline.runtime.processes import stoppable
 from crawl_pipeline.settings import SETTINGS_FILE
-from crawl_pipeline.site import Site
+from crawl_pipeline.unattended.crawler import crawl
 from crawl_pipeline.wording import counted, diff_summary, first_few
 
 if TYPE_CHECKING:

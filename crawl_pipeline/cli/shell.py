@@ -5,11 +5,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 
-from crawl_pipeline import cookbook
 from crawl_pipeline.cli.output import Output, quiet_if_pipe_closes
 from crawl_pipeline.cli.terminal import complain, note, say
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.querying import PUBLIC_VIEWS, OpenDay, before_semicolon
+from crawl_pipeline.query import cookbook
+from crawl_pipeline.query.asking import PUBLIC_VIEWS, OpenDay, before_semicolon
 
 COMMANDS = {
     ".tables": "List the views",

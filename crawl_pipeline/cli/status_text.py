@@ -7,8 +7,8 @@ from itertools import groupby
 
 import typer
 
-from crawl_pipeline.overview import DayStatus
-from crawl_pipeline.plan import State
+from crawl_pipeline.project.overview import DayStatus
+from crawl_pipeline.project.plan import State
 from crawl_pipeline.wording import counted, first_few, printable
 
 _MARKS = {State.DONE: "✓", State.STALE: "~", State.FAILED: "✗", State.NO_CRAWL: "·"}

@@ -10,8 +10,8 @@ from crawl_pipeline.orchestration.metadata import column_schema, partition_metad
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.resources import FORCE_TAG, ProjectResource
 from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.plan import ASSETS, Check, State
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.plan import ASSETS, Check, State
+from crawl_pipeline.project.site import Site
 
 
 class _Shown(NamedTuple):

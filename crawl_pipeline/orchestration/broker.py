@@ -12,8 +12,8 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.plan import ASSETS, EXTRACTOR_VERSION
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import ASSETS, EXTRACTOR_VERSION
 from crawl_pipeline.warehouse import Record, fingerprint
 
 QUEUE = "crawl-pipeline"

@@ -8,8 +8,8 @@ import dagster as dg
 from crawl_pipeline.orchestration.metadata import column_schema
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.resources import ProjectResource
+from crawl_pipeline.project.site import Site
 from crawl_pipeline.schema import CHUNK_PAGES
-from crawl_pipeline.site import Site
 from crawl_pipeline.stages.chunks import DayChunks
 from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract, group_tasks
 

@@ -20,7 +20,7 @@ from crawl_pipeline.orchestration.broker import NO_WORKERS, TASK, Broker, terms
 from crawl_pipeline.orchestration.handover import Handover
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.runs import sign_of_life
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 from crawl_pipeline.warehouse import Record
 
 _ATTEMPTS = 3

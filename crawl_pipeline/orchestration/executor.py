@@ -11,7 +11,7 @@ from dagster._core.execution.execute_in_process import core_execute_in_process, 
 
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.handover import Handover
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 
 _SETTING = '`executor = "celery"`'
 

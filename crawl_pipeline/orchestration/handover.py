@@ -8,7 +8,7 @@ import dagster as dg
 from pydantic import TypeAdapter, ValidationError
 
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Warehouse, read_record
 
 

@@ -5,10 +5,10 @@ from dagster._core.instance.ref import InstanceRef
 from filelock import FileLock
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.home import home_folder
 from crawl_pipeline.orchestration.partitions import add_sites
-from crawl_pipeline.project import Project
-from crawl_pipeline.storage import Location
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.home import home_folder
+from crawl_pipeline.storage.location import Location
 
 _CONFIG = """\
 telemetry:

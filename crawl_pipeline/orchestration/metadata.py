@@ -4,9 +4,9 @@ from typing import Any
 
 import dagster as dg
 
-from crawl_pipeline.plan import State, Status
+from crawl_pipeline.project.plan import State, Status
+from crawl_pipeline.project.site import Site
 from crawl_pipeline.schema import Table
-from crawl_pipeline.site import Site
 from crawl_pipeline.wording import diff_summary
 
 

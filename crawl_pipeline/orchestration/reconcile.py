@@ -10,13 +10,13 @@ from typing import NamedTuple
 import dagster as dg
 
 from crawl_pipeline.alerts import note_failed_run
-from crawl_pipeline.backlog import Work, backlog, site_signature
 from crawl_pipeline.errors import explained_failures
 from crawl_pipeline.orchestration.partitions import add_sites
 from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, sites_with_runs, unfinished
-from crawl_pipeline.plan import Plan
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import Plan
+from crawl_pipeline.project.site import Site
+from crawl_pipeline.unattended.backlog import Work, backlog, site_signature
 
 _WORK_TAG = "crawl-pipeline/work"
 # The pauses before the same work is tried again. After the last try it waits for its files or settings to change.

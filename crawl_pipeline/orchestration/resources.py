@@ -8,7 +8,7 @@ import dagster as dg
 
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.orchestration.runs import sign_of_life
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 
 # Run metadata: the asset that is to be built even though it is up to date.
 FORCE_TAG = "crawl-pipeline/force"

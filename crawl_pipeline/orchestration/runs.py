@@ -9,7 +9,7 @@ from pathlib import Path
 import dagster as dg
 
 from crawl_pipeline.orchestration.partitions import partition_key, site_and_day
-from crawl_pipeline.plan import PUBLISHED_WITH_PAGES
+from crawl_pipeline.project.plan import PUBLISHED_WITH_PAGES
 
 LOCATION = "crawl-pipeline"
 BUILD_JOB = "build_day"

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 
 import dagster as dg
 
-from crawl_pipeline.backlog import is_quiet
-from crawl_pipeline.crawler import crawl
 from crawl_pipeline.orchestration.partitions import add_sites, partition_key, site_and_day
 from crawl_pipeline.orchestration.resources import ProjectResource
 from crawl_pipeline.orchestration.runs import BUILD_JOB, CRAWL_TAG, build_request, unfinished
-from crawl_pipeline.plan import ASSETS
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import ASSETS
+from crawl_pipeline.project.site import Site
+from crawl_pipeline.unattended.backlog import is_quiet
+from crawl_pipeline.unattended.crawler import crawl
 
 _Requests = Callable[[Project, dg.ScheduleEvaluationContext], Iterator[dg.RunRequest]]
 

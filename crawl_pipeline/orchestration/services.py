@@ -17,11 +17,11 @@ from pathlib import Path
 from dagster import serialize_value
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.home import home_folder
 from crawl_pipeline.orchestration.instance import open_instance
 from crawl_pipeline.orchestration.runs import LOCATION
-from crawl_pipeline.processes import process_group, stoppable
-from crawl_pipeline.project import PROJECT_VARIABLE, Project
+from crawl_pipeline.project.folder import PROJECT_VARIABLE, Project
+from crawl_pipeline.project.home import home_folder
+from crawl_pipeline.runtime.processes import process_group, stoppable
 
 _HOST = "127.0.0.1"
 _GRACE_SECONDS = 20

@@ -13,11 +13,11 @@ from dagster._core.execution.plan.state import KnownExecutionState
 from dagster._core.instance.ref import InstanceRef
 
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.home import home_folder
 from crawl_pipeline.orchestration.broker import TASK, Broker, terms
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.handover import Handover
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.home import home_folder
 from crawl_pipeline.warehouse import Record
 
 _log = logging.getLogger(__name__)

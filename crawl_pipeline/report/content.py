@@ -4,8 +4,8 @@ import shlex
 from typing import NamedTuple
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.plan import Check, Plan
-from crawl_pipeline.views import create_day_views
+from crawl_pipeline.project.plan import Check, Plan
+from crawl_pipeline.query.views import create_day_views
 from crawl_pipeline.warehouse import Record
 from crawl_pipeline.wording import counted
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.plan import Check, Plan
-from crawl_pipeline.site import Site
+from crawl_pipeline.project.plan import Check, Plan
+from crawl_pipeline.project.site import Site
 from crawl_pipeline.warehouse import Record, Warehouse
 
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from crawl_pipeline.errors import CheckFailedError, PipelineError
-from crawl_pipeline.plan import Check
-from crawl_pipeline.site import MANIFEST, InputFile, Site
+from crawl_pipeline.project.plan import Check
+from crawl_pipeline.project.site import MANIFEST, InputFile, Site
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract
 from crawl_pipeline.stages.merge import NOTHING_READ, merge

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from crawl_pipeline import robots
 from crawl_pipeline.database import Database
-from crawl_pipeline.diagnosis import size_ratio
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.merged import Merged
-from crawl_pipeline.plan import Check
+from crawl_pipeline.project.plan import Check
+from crawl_pipeline.project.scope import Scope, differences, patterns
+from crawl_pipeline.project.site import SNAPSHOT_FILE
 from crawl_pipeline.schema import BROKEN_LINKS, DIFF, REDIRECT_DIFF, SNAPSHOT
-from crawl_pipeline.scope import Scope, differences, patterns
 from crawl_pipeline.settings import SiteSettings
-from crawl_pipeline.site import SNAPSHOT_FILE
 from crawl_pipeline.stages.base import Build
-from crawl_pipeline.storage import Location
+from crawl_pipeline.stages.diagnosis import size_ratio
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, Warehouse, read_record
 
 

@@ -8,16 +8,16 @@ from functools import partial
 
 from pydantic import ByteSize, TypeAdapter
 
-from crawl_pipeline import progress
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import InputsChangedError, UnreadableError
-from crawl_pipeline.plan import EXTRACTOR_VERSION
+from crawl_pipeline.project.plan import EXTRACTOR_VERSION
 from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Mapper, Source
+from crawl_pipeline.runtime import progress
+from crawl_pipeline.runtime.workers import Workers, usable_cores
 from crawl_pipeline.stages.widen import Widener
-from crawl_pipeline.storage import FileInfo, Location
+from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record
-from crawl_pipeline.workers import Workers, usable_cores
 
 # Small files are read in groups, which share their SQL work.
 _GROUP_BYTES = 16 * 2**20

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from crawl_pipeline.database import Database
 from crawl_pipeline.limits import MAX_REDIRECT_HOPS
 from crawl_pipeline.merged import MERGED_RECORD, Merged, create_link_views
-from crawl_pipeline.plan import ASSETS
+from crawl_pipeline.project.plan import ASSETS
 from crawl_pipeline.schema import CHUNK_PAGES, FETCHES, REDIRECTS, SUPERSEDED_LINKS
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.stages.revisits import borrow, has_revisits
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record, stage_json
 
 NOTHING_READ = "there is no answer, link or measurement in it. Check that the crawler reached the site"

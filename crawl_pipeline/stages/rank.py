@@ -2,7 +2,7 @@
 
 from crawl_pipeline.errors import CheckFailedError
 from crawl_pipeline.merged import Merged
-from crawl_pipeline.plan import Check
+from crawl_pipeline.project.plan import Check
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.rank_graph import write_pagerank
 

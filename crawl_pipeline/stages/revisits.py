@@ -6,11 +6,11 @@ from pathlib import Path
 from crawl_pipeline import urls
 from crawl_pipeline.database import Database, Layout
 from crawl_pipeline.merged import BORROWED_LINKS
+from crawl_pipeline.runtime.workers import Workers
 from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.stages.widen import Widener
 from crawl_pipeline.warehouse import Record, Warehouse
-from crawl_pipeline.workers import Workers
 
 
 def has_revisits(chunks: list[Record]) -> bool:

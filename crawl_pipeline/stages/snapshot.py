@@ -5,10 +5,10 @@ from pathlib import Path
 from crawl_pipeline.database import Database, Layout
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.merged import Merged
-from crawl_pipeline.plan import Check
+from crawl_pipeline.project.plan import Check
+from crawl_pipeline.project.scope import Scope, patterns
+from crawl_pipeline.project.site import SNAPSHOT_FILE
 from crawl_pipeline.schema import FETCHES, SNAPSHOT
-from crawl_pipeline.scope import Scope, patterns
-from crawl_pipeline.site import SNAPSHOT_FILE
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.warehouse import Record
 

@@ -7,7 +7,7 @@ import pytest
 
 from crawl_pipeline.alerts import notify
 from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 from tests.receivers import SECRET, Webhook
 from tests.support import response, small_site
 

@@ -19,9 +19,9 @@ import pytest
 from crawl_pipeline.orchestration.broker import Broker
 from crawl_pipeline.orchestration.chunks import Batch, deal
 from crawl_pipeline.orchestration.handover import Handover
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 from crawl_pipeline.stages.extract import Shaping, Task
-from crawl_pipeline.storage import FileInfo, Location
+from crawl_pipeline.storage.location import FileInfo, Location
 from tests.services.cluster import BIN, DEPLOY, Redis, Service, postgres
 from tests.services.servers import free_ports, wait_until
 from tests.support import Folder, html, response, small_site

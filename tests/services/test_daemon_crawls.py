@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 import pytest
 import s3fs
 
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 from crawl_pipeline.settings import ScheduleSettings
 from tests.support import html
 from tests.test_crawler import COPY, set_crawler

@@ -8,7 +8,7 @@ import pytest
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import StorageError
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from tests.contents import contents
 from tests.services.servers import free_ports
 from tests.support import Folder, cli, html, response, small_site

@@ -11,10 +11,11 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.soak import soak
-from crawl_pipeline import leases, pipeline
+from crawl_pipeline import pipeline
 from crawl_pipeline.errors import BusyError, StorageError
-from crawl_pipeline.project import Project
-from crawl_pipeline.storage import Location
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.storage import leases
+from crawl_pipeline.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.services.servers import BUCKET, wait_until
 from tests.support import html, response, small_site
@@ -163,7 +164,7 @@ def test_a_lease_is_renewed(relay, warehouse, monkeypatch):
 def test_the_lease_of_a_process_killed_on_this_machine_ends_at_once(bucket, project, warehouse):
     script = """if True:
         import os, sys
-        from crawl_pipeline.project import Project
+        from crawl_pipeline.project.folder import Project
         with Project.open(sys.argv[1]).warehouse.staging():
             os.kill(os.getpid(), 9)
     """

@@ -12,7 +12,7 @@ def test(project: ProjectOption = None) -> None:
     """Send a trial message to every receiver under [alerts]."""
     from crawl_pipeline.alerts.messages import trial_message
     from crawl_pipeline.alerts.receivers import DeliveryError, receivers_of
-    from crawl_pipeline.project import Project
+    from crawl_pipeline.project.folder import Project
     from crawl_pipeline.settings import SETTINGS_FILE
 
     opened = Project.open(project)

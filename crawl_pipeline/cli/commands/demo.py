@@ -19,10 +19,10 @@ def command(
     from crawl_pipeline.cli.running import run_project
     from crawl_pipeline.database import Database
     from crawl_pipeline.demo import write_demo
-    from crawl_pipeline.plan import Plan
-    from crawl_pipeline.project import Project
-    from crawl_pipeline.site import Site
-    from crawl_pipeline.views import create_day_views
+    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.project.plan import Plan
+    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.query.views import create_day_views
 
     if not (folder / _MARKER).exists():
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -19,8 +19,8 @@ def command(
     """Remove the chunks that no day refers to, and what killed runs left. It is safe beside a run."""
     from rich.filesize import decimal
 
-    from crawl_pipeline.garbage import collect
-    from crawl_pipeline.project import Project
+    from crawl_pipeline.cleanup.garbage import collect
+    from crawl_pipeline.project.folder import Project
 
     kinds: Counter[str] = Counter()
     size = 0

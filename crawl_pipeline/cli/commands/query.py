@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     import duckdb
 
-    from crawl_pipeline.querying import OpenDay
+    from crawl_pipeline.query.asking import OpenDay
 
 
 class Format(StrEnum):
@@ -44,13 +44,13 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Run SQL, or a ready-made query, on the views of one site and day."""
-    from crawl_pipeline import cookbook
     from crawl_pipeline.cli.output import Output, out_location, quiet_if_pipe_closes
     from crawl_pipeline.cli.shell import Shell
     from crawl_pipeline.database import Database
-    from crawl_pipeline.export import export, format_of
-    from crawl_pipeline.project import Project
-    from crawl_pipeline.querying import OpenDay
+    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.query import cookbook
+    from crawl_pipeline.query.asking import OpenDay
+    from crawl_pipeline.query.export import export, format_of
 
     if list_examples:
         say(cookbook.listing())
@@ -88,7 +88,7 @@ def command(
 
 
 def _results(day: "OpenDay", sql: str, arguments: list[str]) -> "Iterator[duckdb.DuckDBPyRelation]":
-    from crawl_pipeline.cookbook import examples, find_example
+    from crawl_pipeline.query.cookbook import examples, find_example
 
     if re.search("[\ud800-\udfff]", "".join([sql, *arguments])):
         raise PipelineError("The query is not valid UTF-8.")

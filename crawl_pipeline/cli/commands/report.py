@@ -8,7 +8,7 @@ from crawl_pipeline.cli.terminal import note, progress_bars, say
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 
 if TYPE_CHECKING:
-    from crawl_pipeline.plan import Plan
+    from crawl_pipeline.project.plan import Plan
 
 
 def command(
@@ -19,10 +19,10 @@ def command(
 ) -> None:
     """Print the path of a day's HTML report, after building it if it is stale."""
     from crawl_pipeline.cli.output import out_location
-    from crawl_pipeline.export import staged_for
-    from crawl_pipeline.plan import Plan, State
-    from crawl_pipeline.project import Project
-    from crawl_pipeline.site import REPORT_FILE, Site
+    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.project.plan import Plan, State
+    from crawl_pipeline.project.site import REPORT_FILE, Site
+    from crawl_pipeline.query.export import staged_for
 
     opened = Project.open(project)
     target = out_location(opened, out) if out else None
@@ -47,7 +47,7 @@ def command(
 
 def _choose_day(plan: "Plan", day: str | None) -> str:
     """The latest crawl is meant even if it is not built yet, or failed: an older report would mislead."""
-    from crawl_pipeline.crawl_folder import check_day_option
+    from crawl_pipeline.project.crawl_folder import check_day_option
 
     check_day_option(day)
     site = plan.site
@@ -58,8 +58,8 @@ def _choose_day(plan: "Plan", day: str | None) -> str:
 
 def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
     """Earlier days come first, since the day is compared with them."""
-    from crawl_pipeline.plan import Plan, State
-    from crawl_pipeline.site import Site
+    from crawl_pipeline.project.plan import Plan, State
+    from crawl_pipeline.project.site import Site
 
     project, name = plan.site.project, plan.site.name
     work = [(each, asset) for each in plan.site.folders if each < day for asset in ("pagerank", "diff")]

@@ -17,9 +17,9 @@ def command(
     """Show which days are done, stale or failed, and why."""
     from crawl_pipeline.cli.output import quiet_if_pipe_closes
     from crawl_pipeline.cli.status_text import day_list, grid
-    from crawl_pipeline.overview import day_statuses
-    from crawl_pipeline.project import Project
-    from crawl_pipeline.site import Site
+    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.project.overview import day_statuses
+    from crawl_pipeline.project.site import Site
 
     opened = Project.open(project)
     for fault in opened.misplaced(site):

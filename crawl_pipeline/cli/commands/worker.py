@@ -10,7 +10,7 @@ def command(project: ProjectOption = None) -> None:
     """Carry out the steps of other machines' runs, with executor = "celery"."""
     from crawl_pipeline.orchestration.executor import check_celery
     from crawl_pipeline.orchestration.instance import open_instance
-    from crawl_pipeline.project import Project
+    from crawl_pipeline.project.folder import Project
     from crawl_pipeline.settings import SETTINGS_FILE
 
     opened = Project.open(project)

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from crawl_pipeline.plan import ASSETS, Plan, State
-from crawl_pipeline.site import REPORT_FILE, Site
+from crawl_pipeline.project.plan import ASSETS, Plan, State
+from crawl_pipeline.project.site import REPORT_FILE, Site
 from crawl_pipeline.wording import counted, diff_summary
 
 

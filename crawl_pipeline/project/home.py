@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from crawl_pipeline.project import Project
+from crawl_pipeline.project.folder import Project
 
 
 def home_folder(project: Project, *names: str) -> Path:

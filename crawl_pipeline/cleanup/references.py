@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from crawl_pipeline.merged import MERGED_RECORD
-from crawl_pipeline.plan import ASSETS
-from crawl_pipeline.project import Project
-from crawl_pipeline.site import HASHES_FILE, MANIFEST, Site
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.plan import ASSETS
+from crawl_pipeline.project.site import HASHES_FILE, MANIFEST, Site
 from crawl_pipeline.stages.extract import Shaping
 from crawl_pipeline.warehouse import read_record
 

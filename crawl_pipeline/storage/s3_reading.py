@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from fsspec.spec import AbstractBufferedFile, AbstractFileSystem
 
 from crawl_pipeline.errors import StorageError
-from crawl_pipeline.s3 import S3
+from crawl_pipeline.storage.s3 import S3
 
 # One request for this much of a file's end gives its size, and a Parquet footer or the whole of a small file.
 _TAIL_BYTES = 2**16

@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.wording import printable
 
 _COPY_OPTIONS = {

@@ -2,7 +2,7 @@
 
 import math
 
-from crawl_pipeline.plan import Check
+from crawl_pipeline.project.plan import Check
 from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.warehouse import Record
 

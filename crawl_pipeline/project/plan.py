@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawl_pipeline.errors import PipelineError, StorageError
-from crawl_pipeline.site import MANIFEST, REPORT_FILE, SNAPSHOT_FILE, Site
+from crawl_pipeline.project.site import MANIFEST, REPORT_FILE, SNAPSHOT_FILE, Site
 from crawl_pipeline.warehouse import Record, fingerprint
 
 # Raise this when the same input file would give other rows.

@@ -7,9 +7,9 @@ from datetime import date
 
 import xxhash
 
-from crawl_pipeline import progress
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage import Location
+from crawl_pipeline.runtime import progress
+from crawl_pipeline.storage.location import Location
 
 SCOPE_FILE = "scope.json"
 REMOVED_SUFFIX = ".removed"

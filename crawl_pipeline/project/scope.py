@@ -5,10 +5,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from crawl_pipeline.crawl_folder import SCOPE_FILE
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.project.crawl_folder import SCOPE_FILE
 from crawl_pipeline.settings import SiteSettings
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import fingerprint
 
 Scope = dict[str, Any]

@@ -12,13 +12,13 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from crawl_pipeline.crawl_folder import is_side_file
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.home import home_folder
-from crawl_pipeline.processes import process_group
-from crawl_pipeline.project import Project
-from crawl_pipeline.scratch import scratch_folder
-from crawl_pipeline.storage import Location
+from crawl_pipeline.project.crawl_folder import is_side_file
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.home import home_folder
+from crawl_pipeline.runtime.processes import process_group
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.storage.scratch import scratch_folder
 
 # Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
 CRAWLED_MARKER = ".crawled"

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from functools import cache
 
-from crawl_pipeline.crawl_folder import is_day
 from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.merged import Merged
-from crawl_pipeline.plan import Plan, State
+from crawl_pipeline.project.crawl_folder import is_day
+from crawl_pipeline.project.plan import Plan, State
 from crawl_pipeline.schema import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
 
 _DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}

@@ -4,10 +4,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawl_pipeline.crawl_folder import is_day, is_side_file
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.project.crawl_folder import is_day, is_side_file
 from crawl_pipeline.settings import Settings, check_site_name, load_settings
-from crawl_pipeline.storage import Location
+from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Warehouse
 
 PROJECT_VARIABLE = "CRAWL_PIPELINE_PROJECT"

@@ -8,11 +8,18 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
-from crawl_pipeline.crawl_folder import REMOVED_SUFFIX, SCOPE_FILE, content_digests, is_day, is_hidden, is_side_file
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.project import Project
-from crawl_pipeline.scope import Scope, scope_of
-from crawl_pipeline.storage import FileInfo, Location
+from crawl_pipeline.project.crawl_folder import (
+    REMOVED_SUFFIX,
+    SCOPE_FILE,
+    content_digests,
+    is_day,
+    is_hidden,
+    is_side_file,
+)
+from crawl_pipeline.project.folder import Project
+from crawl_pipeline.project.scope import Scope, scope_of
+from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.warehouse import Record, read_record
 
 MANIFEST = "chunks.json"

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.scratch import scratch_folder
+from crawl_pipeline.storage.scratch import scratch_folder
 
 if TYPE_CHECKING:
-    from crawl_pipeline.s3 import S3
+    from crawl_pipeline.storage.s3 import S3
 
 
 @dataclass(frozen=True)
@@ -66,14 +66,14 @@ class Location:
     @property
     def filesystem(self) -> "S3":
         """For a location that is not local. It is imported late, since botocore is slow to load."""
-        from crawl_pipeline.s3 import S3
+        from crawl_pipeline.storage.s3 import S3
 
         return S3()
 
     @property
     def query_files(self) -> Any:
         """For a location that is not local: the filesystem to give one DuckDB connection."""
-        from crawl_pipeline.s3_reading import QueryFiles
+        from crawl_pipeline.storage.s3_reading import QueryFiles
 
         return QueryFiles()
 
@@ -116,7 +116,7 @@ class Location:
     def open(self) -> IO[bytes]:
         if self.is_local:
             return Path(self.url).open("rb")
-        from crawl_pipeline.s3_reading import ObjectFile, fetch_tail
+        from crawl_pipeline.storage.s3_reading import ObjectFile, fetch_tail
 
         return ObjectFile(self.url, fetch_tail(self.url))
 

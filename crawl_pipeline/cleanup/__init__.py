@@ -1,0 +1,1 @@
+"""What `gc` may remove."""

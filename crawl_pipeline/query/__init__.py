@@ -1,0 +1,1 @@
+"""The views of a day, and asking them questions."""

@@ -1,0 +1,1 @@
+"""Crawling and building with nobody there."""
