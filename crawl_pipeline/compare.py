@@ -33,7 +33,7 @@ def open_sides(
     warehouse = Warehouse(Location(str(scratch)))
     shaping = Shaping(settings.rewrite, settings.columns)
     inputs = [_Input(location, shaping) for location in (before, now)]
-    # One extraction for both, so that small files share their SQL work and their URLs' parsing.
+    # One extraction for both, so that each can have a core.
     tasks = {task.version: task for side in inputs for task in side.tasks.values()}
     extract(list(tasks.values()), shaping, warehouse, memory_limit)
     facts = chunk_facts(warehouse, list(tasks))

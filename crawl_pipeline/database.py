@@ -1,7 +1,6 @@
 """Running the files in sql/ on DuckDB."""
 
 import glob
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -14,7 +13,7 @@ from typing import Any
 import duckdb
 
 from crawl_pipeline.runtime.workers import usable_cores
-from crawl_pipeline.schema import FORMAT_VERSION, Table
+from crawl_pipeline.schema import Table, footer_texts
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.storage.scratch import scratch_folder
 
@@ -25,11 +24,6 @@ class Layout(StrEnum):
     COMPACT = "compression zstd, compression_level 1"
     # Text that every diff scans: decoding it takes most of the time.
     QUICK = "compression snappy"
-    # Dictionaries make repeated URLs small, and bring Bloom filters that let a look-up skip row groups.
-    REPETITIVE = (
-        "compression zstd, compression_level 1, row_group_size 20480, dictionary_size_limit 20480, "
-        "string_dictionary_page_size_limit 4000000"
-    )
 
 
 @cache
@@ -84,16 +78,6 @@ class Database:
     def view(self, name: str, sql: str) -> None:
         self.connection.execute(f"create or replace view {name} as {sql_text(sql)}")
 
-    def empty_table(self, name: str, table: Table) -> None:
-        columns = ", ".join(f'"{column.name}" {column.type}' for column in table)
-        self.connection.execute(f"create or replace table {name} ({columns})")
-
-    def insert(self, name: str, batch: Any, query: str = "from batch") -> None:
-        """Append an Arrow table, or the result of a query on it."""
-        self.connection.register("batch", batch)
-        self.connection.execute(f"insert into {name} by name ({query})")
-        self.connection.unregister("batch")
-
     @contextmanager
     def schema(self, name: str) -> Iterator[None]:
         """Views made meanwhile go into a schema of their own, so that two crawls can be open at once."""
@@ -105,11 +89,6 @@ class Database:
 
     def setting(self, name: str) -> Any:
         return self.execute("select current_setting($name)", name=name).fetchall()[0][0]
-
-    def lower_memory_limit(self, limit: str) -> None:
-        query = "select parse_formatted_bytes($limit) < parse_formatted_bytes(current_setting('memory_limit'))"
-        if self.execute(query, limit=limit).fetchall()[0][0]:
-            self.execute("set memory_limit = $limit", limit=limit)
 
     @contextmanager
     def joins_as_written(self) -> Iterator[None]:
@@ -145,9 +124,8 @@ class Database:
     ) -> int:
         """Write a query's rows to a local Parquet file with the declared columns, and return their number."""
         columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
-        metadata = {key: json.dumps(value) for key, value in {"format_version": FORMAT_VERSION, **footer}.items()}
         copy = f"""
             copy (select {columns} from ({sql_text(sql)})) to $target
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
-        return int(self.execute(copy, target=str(path), metadata=metadata, **params).fetchall()[0][0])
+        return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])

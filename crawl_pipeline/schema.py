@@ -1,6 +1,8 @@
 """Every stored column, declared once. The declarations drive the files' types, Dagster's metadata and the docs."""
 
-from typing import NamedTuple
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 FORMAT_VERSION = 1
 
@@ -12,6 +14,11 @@ class Column(NamedTuple):
 
 
 Table = tuple[Column, ...]
+
+
+def footer_texts(record: Mapping[str, Any]) -> dict[str, str]:
+    """A record as a Parquet file's footer holds it."""
+    return {key: json.dumps(value) for key, value in {"format_version": FORMAT_VERSION, **record}.items()}
 
 
 def _url_columns(prefix: str, what: str) -> Table:

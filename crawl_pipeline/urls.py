@@ -5,14 +5,15 @@ import string
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha1
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import NAMESPACE_URL
 
 import ada_url
+from xxhash import xxh3_64_intdigest
 
 from crawl_pipeline.limits import MAX_URL_LENGTH
 
-Rewrite = tuple[tuple[str, ...], ...]
+Rewrite = Sequence[Sequence[str]]  # pairs of a pattern and its replacement
 
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
@@ -25,7 +26,6 @@ _TRACKING = re.compile(
 )
 _INDEX_PAGES = ("", "index.html", "index.htm")
 _NAMESPACE = NAMESPACE_URL.bytes
-_UUID_VARIANT = dict(zip("0123456789abcdef", "89ab" * 4, strict=True))
 
 
 class UrlForms(NamedTuple):
@@ -34,7 +34,8 @@ class UrlForms(NamedTuple):
     origin: str | None  # None where the text does not parse
     canonical: str
     normalized: str
-    normid: str
+    normid: bytearray
+    key: int
 
 
 def resolve(text: str, base: str = "") -> str | None:
@@ -53,23 +54,39 @@ def base_url(url: str, base_href: str) -> str:
     return (resolve(base_href, url) if base_href else None) or resolve(url) or ""
 
 
-def forms(text: str, base: str = "", rewrite: Iterable[Sequence[str]] = ()) -> UrlForms:
-    url = resolve(text, base) or (resolve(text) if base else None)
-    return _forms(url or text[:MAX_URL_LENGTH], url is not None, tuple(map(tuple, rewrite)) if rewrite else ())
+def forms(text: str, base: str = "", rewrite: Rewrite = ()) -> UrlForms:
+    return UrlForms(*(values[0] for values in forms_of_all([text], [base], rewrite)))
+
+
+def forms_of_all(texts: Iterable[str], bases: Iterable[str], rewrite: Rewrite) -> list[list[Any]]:
+    """A list for each field of UrlForms."""
+    rules = tuple(map(tuple, rewrite))
+    # One flat list keeps no tuple alive, which the garbage collector would walk again and again.
+    values: list[Any] = []
+    for text, base in zip(texts, bases, strict=True):
+        url = resolve(text, base) or (resolve(text) if base else None)
+        values += _forms(url or text[:MAX_URL_LENGTH], url is not None, rules)
+    width = len(UrlForms._fields)
+    return [values[place::width] for place in range(width)]
+
+
+def key(canonical: str) -> int:
+    """A stable, non-negative 63-bit hash. Joining on it spares reading the text."""
+    return xxh3_64_intdigest(canonical.encode()) >> 1
 
 
 @lru_cache(maxsize=2**12)  # many hrefs come to the same URL
-def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> UrlForms:
+def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> tuple[Any, ...]:
     url = resolved if parses else None
     canonical = url.partition("#")[0] if url else resolved
     if rewrite and (rewritten := _apply(rewrite, canonical)) != canonical:
         url = resolve(rewritten)
         canonical = url.partition("#")[0] if url else rewritten
-    if url and url.startswith(("http://", "https://")):
+    if url and url.startswith(("https://", "http://")):
         scheme, _, host, rest = canonical.split("/", 3)
-        normalized = _normalize(host, rest)
-        return UrlForms(resolved, True, f"{scheme}//{host}", canonical, normalized, _uuid5(normalized))
-    return UrlForms(resolved, False, ada_url.URL(url).origin if url else None, canonical, canonical, _uuid5(canonical))
+        normalized = _normalized_root(host) + _normalized_rest(rest)
+        return resolved, True, f"{scheme}//{host}", canonical, normalized, _uuid5(normalized), key(canonical)
+    return resolved, False, url and ada_url.URL(url).origin, canonical, canonical, _uuid5(canonical), key(canonical)
 
 
 def _apply(rewrite: Rewrite, url: str) -> str:
@@ -78,22 +95,23 @@ def _apply(rewrite: Rewrite, url: str) -> str:
     return url
 
 
-def _normalize(host: str, rest: str) -> str:
+@lru_cache(maxsize=2**12)
+def _normalized_root(host: str) -> str:
     if www := _WWW.match(host):
         host = host[www.end() :]
-    if host.endswith((":80", ":443")):
-        host = host.rpartition(":")[0]
+    return f"https://{host.rpartition(':')[0] if host.endswith((':80', ':443')) else host}/"
+
+
+def _normalized_rest(rest: str) -> str:
     if "%" in rest:
         rest = _ESCAPE.sub(_respell_escape, rest)
     path, _, query = rest.partition("?")
-    segments = path.split("/")
-    while segments and segments[-1] in _INDEX_PAGES:
-        segments.pop()
-    page = f"https://{host}/{'/'.join(segments)}"
+    while path and (parts := path.rpartition("/"))[2] in _INDEX_PAGES:
+        path = parts[0].rstrip("/")
     if not query:
-        return page
+        return path
     pairs = sorted(pair for pair in query.replace("%20", "+").split("&") if pair and not _TRACKING.match(pair))
-    return f"{page}?{'&'.join(pairs)}" if pairs else page
+    return f"{path}?{'&'.join(pairs)}" if pairs else path
 
 
 def _respell_escape(match: re.Match[str]) -> str:
@@ -103,7 +121,9 @@ def _respell_escape(match: re.Match[str]) -> str:
     return character if character in _PLAIN else match[0].upper()
 
 
-def _uuid5(text: str) -> str:
-    # The same digits as uuid.uuid5(NAMESPACE_URL, text).hex, in a quarter of the time.
-    digits = sha1(_NAMESPACE + text.encode(), usedforsecurity=False).hexdigest()
-    return f"{digits[:12]}5{digits[13:16]}{_UUID_VARIANT[digits[16]]}{digits[17:32]}"
+def _uuid5(text: str) -> bytearray:
+    # The same as uuid.uuid5(NAMESPACE_URL, text).bytes, in a fifth of the time.
+    digest = bytearray(sha1(_NAMESPACE + text.encode()).digest()[:16])
+    digest[6] = digest[6] & 0x0F | 0x50
+    digest[8] = digest[8] & 0x3F | 0x80
+    return digest

@@ -1,6 +1,3 @@
--- A stable, non-negative 63-bit hash of a canonical URL. Joining on it spares reading the text.
-create macro url_key(url) as (md5_number_lower(url) >> 1)::bigint;
-
 -- Whether a URL matches one of the `include` patterns, if there are any, and none of the `exclude` patterns.
 create macro in_scope(url, included, excluded) as (
     (included is null or regexp_matches(url, included)) and (excluded is null or not regexp_matches(url, excluded))

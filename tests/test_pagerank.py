@@ -52,7 +52,8 @@ def rank(tmp_path):
                 ("day_fetches", schema.FETCHES, fetches),
                 ("day_redirects", schema.REDIRECTS, redirects),
             ):
-                db.empty_table(name, table)
+                db.parquet_view("no_rows", [], table)
+                db.execute(f"create table {name} as from no_rows")
                 if rows:
                     db.connection.register("given", pa.Table.from_pylist(rows))
                     db.execute(f"insert into {name} by name select * from given")

@@ -58,7 +58,7 @@ def test_web_platform_tests(samples):
 def test_spellings_of_one_page_share_a_normid(spelling):
     got = urls.forms(spelling)
     assert got.normalized == "https://example.com/a/b?x=1&y=~"
-    assert got.normid == uuid.uuid5(uuid.NAMESPACE_URL, got.normalized).hex
+    assert got.normid == uuid.uuid5(uuid.NAMESPACE_URL, got.normalized).bytes
     assert "secret" not in "".join(map(str, got))
 
 
@@ -92,7 +92,7 @@ def test_each_form_is_idempotent(text):
     got = urls.forms(text)
     assert urls.forms(got.canonical).canonical == got.canonical
     assert urls.forms(got.normalized).normalized == got.normalized
-    assert got.normid == uuid.uuid5(uuid.NAMESPACE_URL, got.normalized).hex
+    assert got.normid == uuid.uuid5(uuid.NAMESPACE_URL, got.normalized).bytes
 
 
 def test_sharing_the_parsing_between_pages_gives_what_parsing_each_link_would(project):

@@ -113,7 +113,7 @@ class OpenDay:
             forms = urls.forms(typed, origins[0]["origin"] if origins else "", rewrite)
         else:
             forms = urls.forms(typed if is_whole else f"https://{typed}", rewrite=rewrite)
-        known = [row["url"] for row in self.db.rows("views/spellings", normid=forms.normid, url=forms.canonical)]
+        known = [row["url"] for row in self.db.rows("views/spellings", normid=forms.normid.hex(), url=forms.canonical)]
         if not known or known[0] == forms.canonical:
             return forms.canonical
         if is_whole:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cache
 
+from crawl_pipeline import urls
 from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.crawl_folder import is_day
@@ -20,6 +21,7 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
     manifest = site.manifest(day)
     assert manifest, "the day must have been published"
     Merged.open(site.project.warehouse, manifest["merged"]).create_views(db)
+    db.connection.create_function("url_key", urls.key)
     absent: dict[str, str] = {}
 
     def is_offered(asset: str, *views: str) -> bool:

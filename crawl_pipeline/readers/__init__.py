@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.readers.base import Reading, Rows, Source
+from crawl_pipeline.readers.base import Reading, Source
 from crawl_pipeline.readers.exports import open_export
 from crawl_pipeline.readers.wacz import ZIP_MAGIC, wacz_members
-from crawl_pipeline.readers.warc import read_warcs
+from crawl_pipeline.readers.warc import exchange_batches
 from crawl_pipeline.readers.warc_records import is_warc, read_records
+from crawl_pipeline.readers.warc_rows import Exchange, exchange_rows
 
 
 def open_source(source: Source) -> Reading | None:
@@ -17,12 +18,12 @@ def open_source(source: Source) -> Reading | None:
     if not start:
         raise UnreadableError("the file is empty, as a crawl that failed leaves it. Crawl again, or delete the file")
     if is_warc(start):
-        return Reading("warc", _archive_rows(source, zipped=False))
+        return Reading("warc", _exchanges(source, zipped=False), exchange_rows)
     if start.startswith(ZIP_MAGIC):
-        return Reading("wacz", _archive_rows(source, zipped=True))
+        return Reading("wacz", _exchanges(source, zipped=True), exchange_rows)
     return open_export(source)
 
 
-def _archive_rows(source: Source, zipped: bool) -> Iterator[Rows]:
+def _exchanges(source: Source, zipped: bool) -> Iterator[list[Exchange]]:
     with source.path.open("rb") as file:
-        yield from read_warcs(wacz_members(file) if zipped else [(None, read_records(file))], source.map)
+        yield from exchange_batches(wacz_members(file) if zipped else [(None, read_records(file))])

@@ -57,7 +57,7 @@ class Format:
     fetches_sql: str | None = None
     links_sql: str | None = None
     shared_sql: str | None = None  # fills the table `records`, which both queries read
-    batch_rows: int = 100_000
+    batch_rows: int = 2**15
     # Said of a table that has rows, none of which we can use.
     no_rows: str = "none of its rows has a URL. Check the header row, or the `columns` setting."
 

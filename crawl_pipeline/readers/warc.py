@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from crawl_pipeline.readers.base import Mapper, Rows
 from crawl_pipeline.readers.warc_records import Record
-from crawl_pipeline.readers.warc_rows import Exchange, exchange_rows, target_url
+from crawl_pipeline.readers.warc_rows import Exchange, target_url
 
 _BATCH_BYTES = 8 * 2**20
 _BATCH_EXCHANGES = 4_000
@@ -13,12 +12,8 @@ _NOT_FETCHES = ("dns:", "metadata:", "urn:", "whois:")
 Member = tuple[str | None, Iterable[Record]]
 
 
-def read_warcs(members: Iterable[Member], mapper: Mapper) -> Iterator[Rows]:
-    """The rows of one WARC, or of the named WARCs in an archive."""
-    return mapper(exchange_rows, _batches(members))
-
-
-def _batches(members: Iterable[Member]) -> Iterator[list[Exchange]]:
+def exchange_batches(members: Iterable[Member]) -> Iterator[list[Exchange]]:
+    """Those of one WARC, or of the named WARCs in an archive."""
     batch: list[Exchange] = []
     position = size = 0
     passed_over: set[str | None] = set()  # requests other than GET, whose answer may come much later

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from crawl_pipeline import urls
@@ -34,17 +35,17 @@ def target_url(record: Record) -> str:
 
 def exchange_rows(exchanges: list[Exchange]) -> Rows:
     fetches = []
-    positions: list[int] = []
+    counts = []
     links = Page()
     for exchange in exchanges:
         fetch, page = _read_exchange(exchange)
         fetches.append(fetch)
-        positions += [exchange.position] * len(page.hrefs)
+        counts.append(len(page.hrefs))
         links.hrefs += page.hrefs
         links.texts += page.texts
         links.rels += page.rels
     columns = {
-        "position": pa.array(positions, pa.int64()),
+        "position": np.repeat([exchange.position for exchange in exchanges], counts),
         "href": pa.array(links.hrefs, pa.string()),
         "text": pa.array(links.texts, pa.string()),
         "nofollow": _nofollow(links.rels),

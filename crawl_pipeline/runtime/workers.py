@@ -13,6 +13,9 @@ from typing import Any
 
 from crawl_pipeline.errors import PipelineError
 
+# Like the built-in map, but free to spread the calls over processes.
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

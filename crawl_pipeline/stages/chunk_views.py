@@ -11,12 +11,11 @@ from crawl_pipeline.warehouse import Record, Warehouse
 
 def create_chunks_table(db: Database, chunks: list[Record]) -> None:
     """Where fetches tie, the chunk that comes later here wins."""
-    db.execute("create or replace table chunks (chunk_version varchar, chunk_name varchar, chunk_order integer)")
     rows = [
         {"chunk_version": chunk["version"], "chunk_name": chunk["name"], "chunk_order": order}
         for order, chunk in enumerate(chunks)
     ]
-    db.insert("chunks", pa.Table.from_pylist(rows))
+    db.connection.register("chunks", pa.Table.from_pylist(rows))
 
 
 def create_view_of(

@@ -1,7 +1,5 @@
 """Merges a crawl's chunks. A chunk is given as its entry in chunks.json."""
 
-from collections.abc import Sequence
-
 from crawl_pipeline.database import Database
 from crawl_pipeline.limits import MAX_REDIRECT_HOPS
 from crawl_pipeline.merged import MERGED_RECORD, Merged, create_link_views
@@ -10,14 +8,13 @@ from crawl_pipeline.schema import CHUNK_PAGES, FETCHES, REDIRECTS, SUPERSEDED_LI
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.stages.revisits import borrow, has_revisits
 from crawl_pipeline.storage.location import Location
+from crawl_pipeline.urls import Rewrite
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record, stage_json
 
 NOTHING_READ = "there is no answer, link or measurement in it. Check that the crawler reached the site"
 
 
-def merge(
-    db: Database, warehouse: Warehouse, chunks: list[Record], lenders: list[Record], rewrite: Sequence[tuple[str, str]]
-) -> Merged:
+def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: list[Record], rewrite: Rewrite) -> Merged:
     names = [[(chunk["name"], chunk["version"]) for chunk in group] for group in (chunks, lenders)]
     version = fingerprint([ASSETS["pages"].logic, names, rewrite])
     folder = warehouse.merged(version)

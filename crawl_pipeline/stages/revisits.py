@@ -1,16 +1,21 @@
 """Gives revisit records and 304s the fields and links of the bodies that they stand for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from crawl_pipeline import urls
-from crawl_pipeline.database import Database, Layout
+from crawl_pipeline.database import Database, sql_text
 from crawl_pipeline.merged import BORROWED_LINKS
+from crawl_pipeline.readers.base import Rows
 from crawl_pipeline.runtime.workers import Workers
-from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES
+from crawl_pipeline.schema import CHUNK_PAGES
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
-from crawl_pipeline.stages.widen import Widener
 from crawl_pipeline.warehouse import Record, Warehouse
+from crawl_pipeline.wide import WideRows, widen
+from crawl_pipeline.wide.files import links_file, pages_file
+
+_FETCHES_PER_BATCH = 1_000
 
 
 def has_revisits(chunks: list[Record]) -> bool:
@@ -34,7 +39,7 @@ def borrow(
     warehouse: Warehouse,
     chunks: list[Record],
     lenders: list[Record],
-    rewrite: Sequence[tuple[str, str]],
+    rewrite: urls.Rewrite,
     staging: Path,
 ) -> None:
     """Makes the view revisit_pages, and stages the borrowed links.
@@ -45,18 +50,35 @@ def borrow(
     holders = [chunk for chunk in (*lenders, *chunks) if chunk["version"] in lending]
     create_view_of(db, "lender_links", warehouse, holders, "links")
     db.connection.create_function("base_url", urls.base_url)
-    widener = Widener(db)
-    widener.add_queries("models/revisit/fetches", "models/revisit/links")
-    with Workers() as workers:
-        widener.resolve(rewrite, workers.map, several_files=False)
-    widened, pages = "models/revisit/widened", staging / "revisits"
-    db.write(widened, CHUNK_LINKS, staging / BORROWED_LINKS, {}, Layout.REPETITIVE, name="wide_links")
-    db.write(widened, CHUNK_PAGES, pages, {}, name="wide_fetches")
+    for table in ("fetches", "links"):
+        db.table(f"borrowed_{table}", f"models/revisit/{table}")
+    pages = staging / "revisits"
+    with Workers() as workers, pages_file(pages) as fetches, links_file(staging / BORROWED_LINKS) as links:
+        for wide in workers.map(partial(_widen_batch, rewrite=rewrite), _borrowed_batches(db)):
+            fetches.add(wide.pages)
+            links.add(wide.links)
+        fetches.finish({})
+        links.finish({})
     db.parquet_view("revisit_pages", [pages], CHUNK_PAGES)
 
 
 def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: list[Record]) -> set[str]:
     create_view_of(db, "borrower_pages", warehouse, [chunk for chunk in chunks if chunk["revisits"]], "pages")
     create_view_of(db, "lender_pages", warehouse, [*lenders, *chunks], "pages")
-    db.table("loans", "models/revisit/loans")
+    db.table("loans", "models/revisit/loans", fetches_per_batch=_FETCHES_PER_BATCH)
     return {row["chunk_version"] for row in db.rows("models/revisit/lenders")}
+
+
+def _borrowed_batches(db: Database) -> Iterator[tuple[Rows, str]]:
+    """Each with the version of the chunk that holds its revisits."""
+    query = sql_text("models/revisit/batch")
+    for batch in db.rows("models/revisit/batches"):
+        fetches, links = (
+            db.connection.sql(query, params={"name": name, "batch": batch["batch"]}).to_arrow_table()
+            for name in ("borrowed_fetches", "borrowed_links")
+        )
+        yield Rows(fetches, links), batch["chunk_version"]
+
+
+def _widen_batch(batch: tuple[Rows, str], rewrite: urls.Rewrite) -> WideRows:
+    return widen(*batch, rewrite)

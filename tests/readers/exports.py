@@ -26,7 +26,7 @@ def read_path(path, **columns):
     reading = open_export(Source(path, columns))
     if reading is None:
         return None
-    batches = list(reading.rows)
+    batches = list(reading.batches)
     fetches = [row for batch in batches for row in _whole_rows(batch.fetches, RAW_FETCHES)]
     assert [row["position"] for row in fetches] == list(range(len(fetches)))
     assert all(row["url"] and row["outcome"] for row in fetches)

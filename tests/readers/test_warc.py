@@ -23,7 +23,11 @@ def read(tmp_path):
     def fetches(content):
         (tmp_path / "input").write_bytes(content)
         reading = open_source(Source(tmp_path / "input"))
-        return [row for rows in (reading.rows if reading else ()) for row in rows.fetches.to_pylist()]
+        return [
+            row
+            for rows in (map(reading.to_rows, reading.batches) if reading else ())
+            for row in rows.fetches.to_pylist()
+        ]
 
     return fetches
 

@@ -18,6 +18,7 @@ with compared as (
         old.status as status_before,
         new.hops as hops_now,
         old.hops as hops_before,
+        coalesce(new.url_key, old.url_key) as url_key,
         coalesce(new.url_normid, old.url_normid) as url_normid,
         new.final_normid as target_normid_now,
         old.final_normid as target_normid_before
@@ -29,7 +30,7 @@ with compared as (
 ),
 
 differing as materialized (
-    select *, url_key(url) as url_key from compared where change is not null
+    select * from compared where change is not null
 ),
 
 outcomes_now as (
@@ -55,7 +56,7 @@ changed as materialized (
 targets as (
     select url_canonical as target_now, status as target_status, outcome
     from day_fetches
-    where url_key in (select url_key(target_now) from changed)
+    where url_normid in (select target_normid_now from changed)
 )
 
 select *, coalesce(outcome = 'failed', false) as target_failed from changed left join targets using (target_now)

@@ -1,6 +1,6 @@
 -- One raw row per revisit, as if its body had come again: the body's fields are borrowed, and its own headers win.
 select
-    chunk,
+    batch,
     own.position,
     own.member,
     own.file_offset,
@@ -28,3 +28,4 @@ select
     original.links_known,
     if(original is null, 'the original of this revisit is missing', original.problem) as problem
 from loans
+order by batch

@@ -66,7 +66,7 @@ best as (
         ) = 1
 )
 
-select chunks.chunk_order as chunk, own, confirmed, original
+select (chunks.chunk_order::bigint << 32) + position // $fetches_per_batch as batch, own, confirmed, original
 from revisits
 inner join chunks using (chunk_version)
 left join best using (chunk_version, position)
