@@ -23,7 +23,7 @@ class Layout(StrEnum):
 
     COMPACT = "compression zstd, compression_level 1"
     # Text that every diff scans: decoding it takes most of the time.
-    QUICK = "compression snappy"
+    QUICK = "compression lz4"
 
 
 @cache

@@ -98,7 +98,7 @@ def _sweep(graph: Graph, ranks: Ranks, change: Ranks, pool: ThreadPoolExecutor) 
 
     distance = 0.0
     for stage in graph.stages:
-        distance += sum(pool.map(update, stage))
+        distance += sum((pool.map if len(stage) > 1 else map)(update, stage))
         for nodes, _ in stage:
             np.multiply(ranks[nodes], graph.passes[nodes], out=votes[nodes])
     return distance

@@ -84,8 +84,9 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
         "redirects_known_now": now_facts["redirects_known"],
         "redirects_known_before": before_facts["redirects_known"],
     }
-    for table in ("page_changes", "diff", "redirect_diff", "broken_links"):
+    for table in ("page_changes", "reasons", "redirect_diff", "broken_links"):
         db.table(table, f"models/diff/{table}", **params)
+    db.view("diff", "models/diff/diff")
     (summary,) = db.rows("models/diff/summary", **params)
     return summary
 

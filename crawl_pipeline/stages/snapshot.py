@@ -52,7 +52,9 @@ def self_diff(db: Database, path: Path) -> Check:
     db.parquet_view("snapshot", [path], SNAPSHOT)
     with db.schema("previous"):
         db.parquet_view("snapshot", [path], SNAPSHOT)
-    db.table("page_changes", "models/diff/page_changes", lcp_tolerance=0.0, score_tolerance=0.0, has_previous=True)
+    every_url = dict.fromkeys(("included_now", "excluded_now", "included_before", "excluded_before"))
+    strictest = {"lcp_tolerance": 0.0, "score_tolerance": 0.0, "has_previous": True, "presence_known": True}
+    db.table("page_changes", "models/diff/page_changes", **every_url, **strictest)
     if offenders := db.rows("checks/self_diff_empty"):
         examples = ", ".join(str(row["url"]) for row in offenders)
         message = f"Diffed against itself, the snapshot gives {db.count('page_changes'):,} rows, such as {examples}."

@@ -88,4 +88,8 @@ classified as (
     from compared
 )
 
-select * from classified where page_changed or measurement_changed or measurement_lost
+select * from classified
+where
+    (page_changed or measurement_changed or measurement_lost) and (presence = 'both' or $presence_known)
+    and in_scope(url, $included_now::varchar, $excluded_now::varchar)
+    and in_scope(url, $included_before::varchar, $excluded_before::varchar)
