@@ -1,7 +1,8 @@
 """The diff's cases are data: each table in tests/cases/*.toml is one test.
 
-`both`, `before` and `now` map a URL to its answer. `diff`, `redirect_diff` and `findings` list every row that is
-expected, with the columns that matter. The home page links to every URL of its crawl that is not `unlinked`.
+`both`, `before` and `now` map a URL to its answer. Each of VIEWS lists every row that is expected, with the columns
+that matter. A page is in a WARC, or with `in_table` in a table of pages, and then its `links` are in a link table.
+A home page in a WARC links to every URL of its crawl that is not `unlinked`.
 """
 
 import json
@@ -14,6 +15,7 @@ import pytest
 from crawl_pipeline.database import sql_text
 from tests.support import HOST, html, redirect, request, response
 
+VIEWS = {"diff", "redirect_diff", "broken_links", "findings"}
 CASES = {
     name: case
     for path in sorted((Path(__file__).parent / "cases").glob("*.toml"))
@@ -43,32 +45,44 @@ def lighthouse(url, page, run):
     }
 
 
+def write_csv(path, header, rows):
+    if rows:
+        path.write_text("\n".join([header, *rows]))
+
+
 def write_day(project, day, pages):
     home = pages.get("/", {})
     links = [url for url, page in pages.items() if not page.get("unlinked")]
-    pages = pages | {"/": home | {"links": [*links, *home.get("links", ())]}}
-    project.crawl(day, [records(url, page) for url, page in pages.items()])
+    if not home.get("in_table"):
+        pages = pages | {"/": home | {"links": [*links, *home.get("links", ())]}}
+    if crawled := [records(url, page) for url, page in pages.items() if not page.get("in_table")]:
+        project.crawl(day, crawled)
+    tabled = {HOST + url: page for url, page in pages.items() if page.get("in_table")}
+    statuses = [f"{url},{page.get('status', 200)}" for url, page in tabled.items()]
+    write_csv(project.day(day) / "pages.csv", "url,status", statuses)
+    pairs = [f"{url},{HOST}{target}" for url, page in tabled.items() for target in page.get("links", ())]
+    write_csv(project.day(day) / "links.csv", "src,dst", pairs)
     for number, (url, page) in enumerate(pages.items()):
         for run in range(len(page.get("lcp", ()))):
             (project.day(day) / f"{number}-{run}.json").write_text(json.dumps(lighthouse(url, page, run)))
-    if verdicts := [f"{HOST}{url}/sf,200,{page['sheet']}" for url, page in pages.items() if "sheet" in page]:
-        (project.day(day) / "sheet.csv").write_text("\n".join(["url,status,indexable", *verdicts]))
+    verdicts = [f"{HOST}{url}/sf,200,{page['sheet']}" for url, page in pages.items() if "sheet" in page]
+    write_csv(project.day(day) / "sheet.csv", "url,status,indexable", verdicts)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(project, name):
     case = CASES[name]
-    assert case.keys() <= {"settings", "both", "before", "now", "diff", "redirect_diff", "findings", "diagnosis"}
+    assert case.keys() <= {"settings", "both", "before", "now", "diagnosis", *VIEWS}
     project.settings(f"[sites.example]\n{case.get('settings', '')}")
     for day, side in (("2026-03-01", "before"), ("2026-03-02", "now")):
         write_day(project, day, case.get("both", {}) | case.get(side, {}))
     size_ratio = project.build().checks[-1]
 
-    assert case.keys() & {"diff", "redirect_diff", "findings", "diagnosis"}
+    assert case.keys() & {"diagnosis", *VIEWS}
     if "diagnosis" in case:
         assert not size_ratio.passed
         assert case["diagnosis"] in size_ratio.message
-    for view in case.keys() & {"diff", "redirect_diff", "findings"}:
+    for view in case.keys() & VIEWS:
         rows = json.loads(json.dumps(project.query(f"from {view}")).replace(HOST, ""))
         rows = [{column: "NULL" if value is None else value for column, value in row.items()} for row in rows]
         assert len(rows) == len(case[view]), rows

@@ -2,7 +2,7 @@
 with errors_now as materialized (
     select final_url as url, status, url_key, url_normid from snapshot
     where
-        status >= 400 and $links_known_now and $links_known_before
+        status >= 400 and $has_previous and $presence_known
         and in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
 ),
 
@@ -39,15 +39,41 @@ broken_before as (
     select src_normid, url_normid from previous.day_links inner join ways_in_before using (dst_key)
 ),
 
--- An error page's own links are no finding, and nor are those of a page that could not be read last time.
-passed_over as (
-    select url_canonical as src from day_fetches
-    where not is_page and url_normid in (select src_normid from broken_now)
+-- An error page's own links are no finding.
+unseen_before as materialized (
+    select * from broken_now
+    anti join broken_before using (src_normid, url_normid)
+    where src not in (
+        select url_canonical from day_fetches where not is_page and url_normid in (select src_normid from broken_now)
+    )
+),
+
+-- What the previous crawl knew of each page, in any spelling. It has no row for one that it never met.
+traces as (
+    select
+        url_normid as src_normid,
+        case
+            when status in (404, 410) or redirect_normid != url_normid then 'no page'
+            when is_page and links_version is not null and problem is null then 'links known'
+            else 'links unknown'
+        end as trace
+    from previous.day_fetches
     union all
-    select url_canonical as src from previous.day_fetches
-    where (problem is not null or outcome = 'failed') and url_normid in (select src_normid from broken_now)
+    select src_normid, 'links known' as trace from previous.day_links where position < 0  -- in a link table
+    union all
+    select dst_normid as src_normid, 'only linked' as trace from previous.day_links
+),
+
+-- On these pages the link may have been there all along. Of several traces, the one that says most counts.
+unread_before as (
+    select src_normid from traces
+    where src_normid in (select src_normid from unseen_before)
+    group by src_normid
+    having arg_min(
+        trace in ('links unknown', 'only linked'),
+        list_position(['links known', 'links unknown', 'no page', 'only linked'], trace)
+    )
 )
 
-select * from broken_now
-anti join broken_before using (src_normid, url_normid)
-anti join passed_over using (src)
+select * from unseen_before
+anti join unread_before using (src_normid)
