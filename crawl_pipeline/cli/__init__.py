@@ -1,5 +1,7 @@
 """The crawl-pipeline command."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -32,6 +34,10 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
+    # Most objects are made by imports and last to the end. Looking through them all for garbage, time and again and
+    # then on exit, would be a fifth of a small run. Young garbage is collected as usual.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
     try:
         with explained_failures():
             app(prog_name="crawl-pipeline")
