@@ -18,6 +18,10 @@ nux:
 # Keeps each step's events out of the terminal. The UI has them all.
 python_logs:
   python_log_level: INFO
+# Steps print nothing, and capturing that starts four processes a run.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
 # Fails a run that never starts, which would otherwise keep its place in the queue.
 run_monitoring:
   enabled: true
