@@ -17,7 +17,7 @@ connection = duckdb.connect()
 
 
 def streamed(file_format, sql, **params):
-    return "".join(stream(connection, connection.sql(sql, params=params), file_format))
+    return b"".join(stream(connection, connection.sql(sql, params=params), file_format)).decode()
 
 
 def strict_json(text):
@@ -38,6 +38,14 @@ def test_a_formula_stays_text_in_values_and_headers(tmp_path, text):
 @pytest.mark.parametrize("value", ["'=1'::enum('=1')", "'=1'::blob", "'=1'::variant", "union_value(text := '=1')"])
 def test_a_formula_stays_text_whatever_its_type(value):
     assert streamed("csv", f"select {value} as v") == "v\n'=1\n"
+
+
+@given(st.text("=+-@ \t\r\n\f1aé", min_size=1, max_size=4))
+@settings(max_examples=60)
+def test_only_what_a_spreadsheet_would_run_gets_an_apostrophe(text):
+    is_formula = text[0] in "\t\r" or text.lstrip().startswith(tuple("=+-@"))
+    _, (cell, _) = csv.reader(io.StringIO(streamed("csv", "select $text as text, 1 as n", text=text)))
+    assert cell == printable(f"'{text}" if is_formula else text)
 
 
 @given(st.text(st.characters(codec="utf-8") | st.sampled_from('\x1b\x9b\x7f\u202e"\\,\n')))
@@ -62,7 +70,7 @@ def test_json_has_null_for_nan_at_any_depth(numbers, text):
 
 def test_a_stream_starts_before_the_query_ends_and_can_be_left():
     blocks = stream(connection, connection.sql("from range(1_000_000_000_000)"), "csv")
-    assert next(blocks).startswith("range\n0\n1\n")
+    assert next(blocks).startswith(b"range\n0\n1\n")
     blocks.close()
     assert connection.sql("select 1").fetchall() == [(1,)]
 
@@ -70,6 +78,11 @@ def test_a_stream_starts_before_the_query_ends_and_can_be_left():
 def test_a_stream_of_many_blocks_is_whole():
     rows = strict_json(streamed("json", "select range as n, 'é' as text from range(50_000)"))
     assert rows == [{"n": number, "text": "é"} for number in range(50_000)]
+
+
+def test_no_control_slips_through_between_two_blocks():
+    text = "é\u202e\x9b" * 9
+    assert streamed("csv", "select $text as t from range(50_000)", text=text) == "t\n" + f"{printable(text)}\n" * 50_000
 
 
 def test_a_failed_export_leaves_the_old_file(tmp_path):

@@ -33,7 +33,7 @@ class Output:
         if self.format != "table":
             with closing(stream(self.connection, result, self.format)) as blocks:
                 for block in blocks:
-                    sys.stdout.buffer.write(block.encode())
+                    sys.stdout.buffer.write(block)
                     sys.stdout.buffer.flush()
         elif result.columns == ["explain_key", "explain_value"]:
             say("\n".join(plan for _, plan in result.fetchall()))

@@ -4,9 +4,10 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -21,7 +22,8 @@ _COPY_OPTIONS = {
     "json": "format json, array",
     "jsonl": "format json",
 }
-_BLOCK_CHARACTERS = 2**16
+_BLOCK_BYTES = 2**16
+_PLAIN_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n"
 _FORMULA = r"^(\s*[=+@-]|[\t\r])"
 _NUMBER_TYPE = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|BIGNUM|FLOAT|DOUBLE|DECIMAL\([\d, ]+\)")
 _MAY_HOLD_FLOATS = re.compile("FLOAT|DOUBLE|JSON|VARIANT")
@@ -58,8 +60,10 @@ def staged_for(target: Location) -> Iterator[Path]:
         target.replace_with(Path(folder, "export"))
 
 
-def stream(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, file_format: str) -> Generator[str]:
-    """The result as blocks of text, while the query runs. It may end up on a terminal, so controls are escaped."""
+def stream(
+    connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, file_format: str
+) -> Generator[bytes]:
+    """The result as blocks of UTF-8, while the query runs. It may end up on a terminal, so controls are escaped."""
     reading, writing = os.pipe()
 
     def produce() -> None:
@@ -68,19 +72,19 @@ def stream(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelatio
         finally:
             os.close(writing)
 
-    escaped = printable if file_format == "csv" else _printable_json
-    with ThreadPoolExecutor(1) as pool, os.fdopen(reading, encoding="utf-8", newline="") as pipe:
+    spell = cache(printable if file_format == "csv" else _printable_in_json)
+    with ThreadPoolExecutor(1) as pool, os.fdopen(reading, "rb") as pipe:
         query = pool.submit(produce)
         try:
-            while len(block := pipe.read(_BLOCK_CHARACTERS)) == _BLOCK_CHARACTERS:
-                yield escaped(block)
+            while len(block := pipe.read(_BLOCK_BYTES) + pipe.readline()) >= _BLOCK_BYTES:  # no character is cut
+                yield _escaped(block, spell)
         except BaseException:
             connection.interrupt()
-            while pipe.buffer.read(_BLOCK_CHARACTERS):  # a writer that is waiting cannot see the interrupt
+            while pipe.read(_BLOCK_BYTES):  # a writer that is waiting cannot see the interrupt
                 pass
             raise
         query.result()  # before the last block, so that a query which fails early prints nothing
-        yield escaped(block)
+        yield _escaped(block, spell)
 
 
 def _write(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelation, path: Path, file_format: str) -> int:
@@ -99,7 +103,11 @@ def _write(connection: duckdb.DuckDBPyConnection, result: duckdb.DuckDBPyRelatio
 
 def _for_spreadsheets(value: str, kind: str) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    return value if is_number(kind) else rf"regexp_replace({value}::varchar, '{_FORMULA}', '''\1')"
+    if is_number(kind) or kind in ("BOOLEAN", "UUID"):
+        return value
+    text = f"{value}::varchar"
+    # All that can start a formula comes before the letters, so most text is spared the pattern.
+    return f"if(ascii({text}) < ascii('A') and regexp_matches({text}, '{_FORMULA}'), '''' || {text}, {text})"
 
 
 def _for_json(value: str, kind: str) -> str:
@@ -112,8 +120,13 @@ def _for_json(value: str, kind: str) -> str:
     return value
 
 
-def _printable_json(text: str) -> str:
-    def escape(match: re.Match[str]) -> str:
-        return match[0] if match[0].isprintable() else json.dumps(match[0])[1:-1]
+def _escaped(block: bytes, spell: Callable[[str], str]) -> bytes:
+    """Looks at each distinct character once. A regular expression would take longer than the query."""
+    for character in set(block.translate(None, delete=_PLAIN_ASCII).decode()):
+        if (spelled := spell(character)) != character:
+            block = block.replace(character.encode(), spelled.encode())
+    return block
 
-    return re.sub(r"[^\x00-\x7e]+", escape, text)
+
+def _printable_in_json(character: str) -> str:
+    return character if character.isprintable() else json.dumps(character)[1:-1]
