@@ -1,13 +1,11 @@
 """How a step hands its output to one on another machine."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import dagster as dg
 from pydantic import TypeAdapter, ValidationError
 
-from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.orchestration.resources import as_step_failure
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Warehouse, read_record
 
@@ -21,14 +19,14 @@ class Handover(dg.IOManager):
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         if obj is not None:
             value = TypeAdapter(context.dagster_type.typing_type).dump_python(obj, mode="json")
-            with _as_failure():
+            with as_step_failure():
                 self._warehouse.write_json(self._file(context), {"value": value})
 
     def load_input(self, context: dg.InputContext) -> Any:
         output = context.upstream_output
         assert output
         file = self._file(output)
-        with _as_failure():
+        with as_step_failure():
             record = read_record(file) or {}
         try:
             return TypeAdapter(output.dagster_type.typing_type).validate_python(record["value"])
@@ -46,12 +44,3 @@ class Handover(dg.IOManager):
     def _file(self, output: dg.OutputContext) -> Location:
         run_id, *names = output.get_identifier()
         return self._folder(run_id) / f"{'.'.join(names).replace('[', '.').replace(']', '')}.json"
-
-
-@contextmanager
-def _as_failure() -> Iterator[None]:
-    try:
-        with explained_failures():
-            yield
-    except PipelineError as error:
-        raise dg.Failure(str(error)) from None

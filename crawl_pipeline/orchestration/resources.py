@@ -27,9 +27,15 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
 
     @contextmanager
     def opened(self) -> Iterator[Project]:
-        """A message for the user becomes the step's failure."""
-        try:
-            with explained_failures():
-                yield Project.open(self.folder)
-        except PipelineError as error:
-            raise dg.Failure(str(error), allow_retries=False) from None
+        with as_step_failure():
+            yield Project.open(self.folder)
+
+
+@contextmanager
+def as_step_failure() -> Iterator[None]:
+    """A message for the user becomes the step's failure."""
+    try:
+        with explained_failures():
+            yield
+    except PipelineError as error:
+        raise dg.Failure(str(error), allow_retries=False) from None
