@@ -2,6 +2,7 @@
 
 import duckdb
 
+from crawl_pipeline.alerts.alert import TOP_PAGES
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.project.plan import Plan
@@ -9,7 +10,6 @@ from crawl_pipeline.query.views import create_day_views
 from crawl_pipeline.warehouse import Record
 from crawl_pipeline.wording import finding_detail
 
-_TOP_PAGES = 10
 _MOST_CRITICAL = 100
 
 
@@ -18,15 +18,13 @@ def top_pages(plan: Plan, day: str) -> tuple[list[Record], int]:
     try:
         with explained_failures(), Database(plan.site.project.settings.memory_limit) as db:
             create_day_views(db, plan, day)
-            db.execute("create table firm_findings as from findings where not tentative")
-            db.execute("create or replace view findings as from firm_findings")
-            findings = db.rows("views/top_findings", most=_MOST_CRITICAL)
-            critical = db.count("findings where severity = 'critical'")
+            findings = db.rows("views/top_findings", most=_MOST_CRITICAL, with_tentative=False)
     except duckdb.Error as error:  # as when a run replaces a file under the query
         raise PipelineError(str(error).splitlines()[0]) from error
+    critical = findings[0]["critical"] if findings else 0
     pages = [
         {name: finding[name] for name in ("severity", "kind", "label", "url", "link_score")}
         | {"detail": finding_detail(finding)}
-        for finding in findings[: max(_TOP_PAGES, critical)]
+        for finding in findings[: max(TOP_PAGES, critical)]
     ]
     return pages, critical

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from uuid import uuid4
 
-from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, FAILED_RUN, MISSING_CRAWL, Alert
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, FAILED_RUN, MISSING_CRAWL, TOP_PAGES, Alert
 from crawl_pipeline.warehouse import Record, fingerprint
 from crawl_pipeline.wording import counted, printable
 
@@ -15,7 +15,6 @@ _HEADLINES = {
     FAILED_RUN: "a run failed",
     MISSING_CRAWL: "no crawl arrived",
 }
-_PAGES = 10
 _DIGEST_DAYS = 20
 _LONGEST_LINE = 1000
 
@@ -53,7 +52,7 @@ def _record(alert: Alert, warehouse: str) -> Record:
         "day": alert.day,
         "follow_up": alert.follow_up,
         "problems": [{"name": name, "diagnosis": diagnosis} for name, diagnosis in alert.problems.items()],
-        "pages": alert.pages[:_PAGES],
+        "pages": alert.pages[:TOP_PAGES],
         "report_url": alert.report_url,
     }
 
@@ -65,7 +64,7 @@ def _single(alert: Alert) -> tuple[str, list[str]]:
         lines += ["", f"Report: {alert.report_url}"]
     if alert.pages:
         lines += ["", "Top pages:"]
-    for page in alert.pages[:_PAGES]:
+    for page in alert.pages[:TOP_PAGES]:
         detail = f" ({_shortened(page['detail'], 200)})" if page["detail"] else ""
         lines.append(f"{page['severity']} - {page['label']}: {_shortened(page['url'], 300)}{detail}")
     return _summary(alert), lines

@@ -36,7 +36,7 @@ def say_check(check: "Check") -> None:
 
 
 def say_findings(db: "Database", most: int) -> None:
-    findings = db.rows("views/top_findings", most=most)
+    findings = db.rows("views/top_findings", most=most, with_tentative=True)
     for finding in findings:
         severity = typer.style(f"{finding['severity']:<8}", fg=_SEVERITY_COLOURS[finding["severity"]])
         detail = finding_detail(finding)
