@@ -40,12 +40,15 @@ broken_before as (
 ),
 
 -- An error page's own links are no finding.
+not_pages as (
+    select url_canonical as src from day_fetches
+    where not is_page and url_normid in (select src_normid from broken_now)
+),
+
 unseen_before as materialized (
     select * from broken_now
     anti join broken_before using (src_normid, url_normid)
-    where src not in (
-        select url_canonical from day_fetches where not is_page and url_normid in (select src_normid from broken_now)
-    )
+    anti join not_pages using (src)
 ),
 
 -- What the previous crawl knew of each page, in any spelling. It has no row for one that it never met.
@@ -69,10 +72,11 @@ unread_before as (
     select src_normid from traces
     where src_normid in (select src_normid from unseen_before)
     group by src_normid
-    having arg_min(
-        trace in ('links unknown', 'only linked'),
-        list_position(['links known', 'links unknown', 'no page', 'only linked'], trace)
-    )
+    having
+        arg_min(
+            trace in ('links unknown', 'only linked'),
+            list_position(['links known', 'links unknown', 'no page', 'only linked'], trace)
+        )
 )
 
 select * from unseen_before
