@@ -19,7 +19,7 @@ from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.broker import NO_WORKERS, TASK, Broker, terms
 from crawl_pipeline.orchestration.handover import Handover
 from crawl_pipeline.orchestration.partitions import site_and_day
-from crawl_pipeline.orchestration.runs import sign_of_life
+from crawl_pipeline.orchestration.runs import PARTITION_TAG, sign_of_life
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.warehouse import Record
 
@@ -43,7 +43,7 @@ class Dispatcher(dg.Executor):
     def execute(
         self, plan_context: PlanOrchestrationContext, execution_plan: ExecutionPlan
     ) -> Iterator[dg.DagsterEvent]:
-        site, _ = site_and_day(plan_context.run_tags["dagster/partition"])
+        site, _ = site_and_day(plan_context.run_tags[PARTITION_TAG])
         order = {"run_id": plan_context.run_id, "site": site, "terms": terms(self._project, site)}
 
         def send(

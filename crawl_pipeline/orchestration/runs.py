@@ -15,8 +15,8 @@ LOCATION = "crawl-pipeline"
 BUILD_JOB = "build_day"
 # The day and site of a crawl, written like a partition key. A crawl has no partition, so that no backfill starts one.
 CRAWL_TAG = "crawl-pipeline/crawl"
-_PARTITION_TAG = "dagster/partition"
-_SITE_TAG = f"{_PARTITION_TAG}/site"
+PARTITION_TAG = "dagster/partition"
+_SITE_TAG = f"{PARTITION_TAG}/site"
 _RUNNING = [dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
 _UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, *_RUNNING]
 
@@ -29,13 +29,13 @@ def build_request(site: str, day: str, assets: list[str], tags: dict[str, str]) 
     # Given its tags, Dagster takes the partition on trust. The run loads the range of days anew, so it may lie outside
     # the range that was loaded here.
     key = partition_key(site, day)
-    partition = {_PARTITION_TAG: str(key), _SITE_TAG: site, f"{_PARTITION_TAG}/day": day}
+    partition = {PARTITION_TAG: str(key), _SITE_TAG: site, f"{PARTITION_TAG}/day": day}
     return dg.RunRequest(partition_key=key, asset_selection=asset_keys(assets), tags=tags | partition)
 
 
 def subject(run: dg.DagsterRun) -> tuple[str, str] | None:
     """The site and day that the run builds or crawls. None for other code's runs on a shared instance."""
-    key = run.tags.get(_PARTITION_TAG if _SITE_TAG in run.tags else CRAWL_TAG)
+    key = run.tags.get(PARTITION_TAG if _SITE_TAG in run.tags else CRAWL_TAG)
     return site_and_day(key) if key else None
 
 

@@ -16,6 +16,7 @@ from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.orchestration.broker import TASK, Broker, terms
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.handover import Handover
+from crawl_pipeline.orchestration.runs import PARTITION_TAG
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.home import home_folder
 from crawl_pipeline.warehouse import Record
@@ -90,7 +91,7 @@ class Worker:
                 "Give every machine the same release and crawl-pipeline.toml."
             )
 
-        partition = run.tags["dagster/partition"]
+        partition = run.tags[PARTITION_TAG]
         _log.info("%s: %s begins", partition, step)
         instance.report_engine_event(f"Worker {self._name} takes {step}.", run, step_key=step)
         # Built anew for each step, since the days and the sites move on.

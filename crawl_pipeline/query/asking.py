@@ -109,7 +109,7 @@ class OpenDay:
         rewrite = self.site.scope(self.day)["rewrite"]
         is_whole = re.match(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", typed, re.IGNORECASE)
         if typed.startswith("/"):
-            origins = self.db.rows("report/main_origin")
+            origins = self.db.rows("views/main_origin")
             forms = urls.forms(typed, origins[0]["origin"] if origins else "", rewrite)
         else:
             forms = urls.forms(typed if is_whole else f"https://{typed}", rewrite=rewrite)

@@ -41,7 +41,7 @@ def gather(db: Database, plan: Plan, day: str) -> Record:
         **tables,
         "site": plan.site.name,
         "day": day,
-        "origin": next((row["origin"] for row in db.rows("report/main_origin")), None),
+        "origin": next((row["origin"] for row in db.rows("views/main_origin")), None),
         "query": shlex.join(["crawl-pipeline", "query", "--site", plan.site.name, "--day", day]),
         "summary": summary,
         "crawl": plan.status(day, "pages").facts,
