@@ -50,6 +50,7 @@ class Database:
         config["threads"] = threads or usable_cores()
         self.connection = duckdb.connect(config=config)
         self.connection.execute("set enable_progress_bar = false")
+        self._read_ahead(False)
         self.connection.execute(sql_text("macros"))
 
     def __enter__(self) -> "Database":
@@ -90,6 +91,10 @@ class Database:
     def setting(self, name: str) -> Any:
         return self.execute("select current_setting($name)", name=name).fetchall()[0][0]
 
+    def release_memory(self) -> None:
+        """DuckDB hands the memory of finished joins back to the system only when its limit is set."""
+        self.execute("set memory_limit = $limit", limit=self.setting("memory_limit"))
+
     @contextmanager
     def joins_as_written(self) -> Iterator[None]:
         """Each join streams its left side past its right. The planner's guesses would put the links in hash tables."""
@@ -109,6 +114,7 @@ class Database:
         first = files[0]
         if isinstance(first, Location) and not first.is_local and not self.connection.filesystem_is_registered("s3"):
             self.connection.register_filesystem(first.query_files)
+            self._read_ahead(True)
         # A folder named like `site=007` must not become a column.
         relation = self.connection.read_parquet([literal_path(file) for file in files], hive_partitioning=False)
         relation.create_view(name)
@@ -129,3 +135,8 @@ class Database:
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
         return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])
+
+    def _read_ahead(self, wanted: bool) -> None:
+        """It saves waiting for S3. On a disk, where the system reads ahead already, it only costs time and memory."""
+        self.execute("set global read_ahead_depth = $depth", depth=-1 if wanted else 0)
+        self.execute("set global disable_parquet_prefetching = $disabled", disabled=not wanted)

@@ -14,6 +14,7 @@ from crawl_pipeline.schema import BROKEN_LINKS, DIFF, REDIRECT_DIFF, SNAPSHOT
 from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.diagnosis import size_ratio
+from crawl_pipeline.stages.page_changes import find_page_changes
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, Warehouse, read_record
 
@@ -80,11 +81,11 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
         "score_tolerance": settings.score_tolerance,
         "links_known_now": now_facts["links_known"],
         "has_previous": before is not now,
-        "links_known_before": before is not now and presence_known and before_facts["links_known"],
         "redirects_known_now": now_facts["redirects_known"],
         "redirects_known_before": before_facts["redirects_known"],
     }
-    for table in ("page_changes", "reasons", "redirect_diff", "broken_links"):
+    find_page_changes(db, **params)
+    for table in ("reasons", "redirect_diff", "broken_links"):
         db.table(table, f"models/diff/{table}", **params)
     db.view("diff", "models/diff/diff")
     (summary,) = db.rows("models/diff/summary", **params)
@@ -98,5 +99,6 @@ def _kind_of_day(facts: Record) -> str:
 
 
 def write_diff(db: Database, folder: Path, footer: Record) -> None:
+    db.execute("set preserve_insertion_order = false")  # to keep an order, the writer would hold a copy of the rows
     for name, table in (("redirect_diff", REDIRECT_DIFF), ("broken_links", BROKEN_LINKS), ("diff", DIFF)):
-        db.write("models/diff/in_order", table, folder / f"{name}.parquet", footer, name=name)
+        db.write("models/diff/as_made", table, folder / f"{name}.parquet", footer, name=name)

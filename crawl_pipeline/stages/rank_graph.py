@@ -39,8 +39,7 @@ def load_graph(db: Database) -> pagerank.Graph:
         db.table("rank_nodes", "models/rank_nodes", stages=pagerank.STAGES)
         for batch in db.connection.sql(sql_text("models/rank_edges")).to_arrow_reader():
             edges.extend(batch["edge"].to_numpy().data)
-    # DuckDB hands the memory of its hash tables back to the system only when its limit is set.
-    db.execute("set memory_limit = $limit", limit=db.setting("memory_limit"))
+    db.release_memory()
     return pagerank.Graph(db.count("rank_nodes"), np.frombuffer(edges, np.int64), db.setting("threads"))
 
 

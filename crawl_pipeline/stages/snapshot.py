@@ -10,6 +10,7 @@ from crawl_pipeline.project.scope import Scope, patterns
 from crawl_pipeline.project.site import SNAPSHOT_FILE
 from crawl_pipeline.schema import FETCHES, SNAPSHOT
 from crawl_pipeline.stages.base import Build
+from crawl_pipeline.stages.page_changes import find_page_changes
 from crawl_pipeline.warehouse import Record
 
 SELF_DIFF_PASSED = Check("self_diff_empty", True, "Diffed against itself, the snapshot gives no row.")
@@ -54,7 +55,7 @@ def self_diff(db: Database, path: Path) -> Check:
         db.parquet_view("snapshot", [path], SNAPSHOT)
     every_url = dict.fromkeys(("included_now", "excluded_now", "included_before", "excluded_before"))
     strictest = {"lcp_tolerance": 0.0, "score_tolerance": 0.0, "has_previous": True, "presence_known": True}
-    db.table("page_changes", "models/diff/page_changes", **every_url, **strictest)
+    find_page_changes(db, **every_url, **strictest)
     if offenders := db.rows("checks/self_diff_empty"):
         examples = ", ".join(str(row["url"]) for row in offenders)
         message = f"Diffed against itself, the snapshot gives {db.count('page_changes'):,} rows, such as {examples}."

@@ -2,7 +2,7 @@
 with errors_now as materialized (
     select final_url as url, status, url_key, url_normid from snapshot
     where
-        status >= 400 and $has_previous and $presence_known
+        status >= 400 and $links_known_now and $has_previous and $presence_known
         and in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
 ),
 

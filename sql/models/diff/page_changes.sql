@@ -1,18 +1,6 @@
 -- One row per final URL that appeared, disappeared, changed or lost a measurement.
--- Narrow columns find the suspects, so that text is compared for those few alone.
-with suspects as materialized (
-    select coalesce(new.url_key, old.url_key) as url_key
-    from snapshot as new
-    full outer join previous.snapshot as old on new.url_key = old.url_key
-    where
-        $has_previous and (
-            new.fingerprint is distinct from old.fingerprint
-            or coalesce(abs(new.lcp_ms - old.lcp_ms) > $lcp_tolerance, old.lcp_ms is not null)
-            or coalesce(abs(new.composite - old.composite) > $score_tolerance, old.composite is not null)
-        )
-),
-
-new as (
+-- Text is read and compared for the suspects alone.
+with new as (
     select * from snapshot semi join suspects using (url_key)
 ),
 
