@@ -98,12 +98,8 @@ class Database:
     @contextmanager
     def joins_as_written(self) -> Iterator[None]:
         """Each join streams its left side past its right. The planner's guesses would put the links in hash tables."""
-        before = self.setting("disabled_optimizers")
-        self.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
-        try:
+        with self._with_setting("disabled_optimizers", "join_order, build_side_probe_side"):
             yield
-        finally:
-            self.execute("set disabled_optimizers = $before", before=before)
 
     def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
         """A view of Parquet files that we wrote, which is empty if there are none."""
@@ -128,13 +124,23 @@ class Database:
         layout: Layout = Layout.COMPACT,
         **params: Any,
     ) -> int:
-        """Write a query's rows to a local Parquet file with the declared columns, and return their number."""
+        """Write a query's rows to local Parquet with the declared columns, in any order. Returns their number."""
         columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
         copy = f"""
             copy (select {columns} from ({sql_text(sql)})) to $target
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
-        return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])
+        with self._with_setting("preserve_insertion_order", False):  # to keep it, the writer would hold a copy
+            return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])
+
+    @contextmanager
+    def _with_setting(self, name: str, value: object) -> Iterator[None]:
+        before = self.setting(name)
+        self.execute(f"set {name} = $value", value=value)
+        try:
+            yield
+        finally:
+            self.execute(f"set {name} = $value", value=before)
 
     def _read_ahead(self, wanted: bool) -> None:
         """It saves waiting for S3. On a disk, where the system reads ahead already, it only costs time and memory."""

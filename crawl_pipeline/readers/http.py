@@ -10,8 +10,8 @@ from crawl_pipeline.errors import BadPageError
 from crawl_pipeline.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 
 TOO_LARGE = f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB"
+END_OF_HEAD = re.compile(rb"\n\r?\n")
 
-_END_OF_HEAD = re.compile(rb"\n\r?\n")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _STATUS_LINE = re.compile(r"HTTP/[\d.]+ +(\d{3})\b")
 # No other header is kept, so cookies and credentials go no further than this module.
@@ -65,7 +65,7 @@ def parse_message(block: bytes) -> Message:
     """The request or response in a record, after any interim 1xx answers."""
     start = 0
     while True:
-        end = _END_OF_HEAD.search(block, start, MAX_HEADER_BYTES)
+        end = END_OF_HEAD.search(block, start, MAX_HEADER_BYTES)
         raw = block[start : end.start() if end else MAX_HEADER_BYTES]
         # A URL in a header stands for its bytes, whatever their encoding.
         head = _NOT_ASCII.sub(lambda byte: b"%%%02X" % byte[0][0], raw).decode("ascii")

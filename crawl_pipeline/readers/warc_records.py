@@ -1,8 +1,6 @@
 """A WARC's records, strictly. The WARC libraries stop silently at a cut, which would read as pages that vanished."""
 
-import io
 import re
-from collections import deque
 from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
@@ -10,13 +8,19 @@ from isal import isal_zlib
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
+from crawl_pipeline.readers.http import END_OF_HEAD
 
 GZIP_MAGIC = b"\x1f\x8b"
 _InflateError: Any = isal_zlib.error  # its type stub does not call it an exception
 _GZIP_ONLY = 16 + isal_zlib.MAX_WBITS
-_VERSION_LINE = re.compile(rb"WARC/\d+\.\d+\r?\n")
+_INPUT_BYTES = 2**14
+_PIECE_BYTES = 2**20
+_VERSION_LINE = re.compile(r"WARC/\d+\.\d+\r?")
+_BLANK_LINES = re.compile(rb"[\r\n]+")
 _CUT_SHORT = "the WARC is cut short"
 _ADVICE = "Copy or crawl it again, or take it out of the folder"
+
+Piece = tuple[int, bytes]  # the byte at which a gzip member starts, and some of what it holds
 
 
 class Record(NamedTuple):
@@ -39,17 +43,14 @@ def is_warc(start: bytes) -> bool:
 def read_records(file: IO[bytes]) -> Iterator[Record]:
     compressed = file.read(2) == GZIP_MAGIC
     file.seek(0)
-    members = _GzipMembers(file) if compressed else None
-    stream = io.BufferedReader(members, 2**13) if members else file
+    stream = _Stream(_inflated(file) if compressed else _plain(file))
     offset = 0
     try:
-        line = _skip_blank_lines(stream)[0]
-        while line:
-            position = stream.tell() - len(line)
-            offset = members.offset_of(position) if members else position
-            yield _read_record(stream, line, offset)
-            line, blank_lines = _skip_blank_lines(stream)
-            if not line and blank_lines < 2:
+        stream.skip_blank_lines()
+        while not stream.is_at_end:
+            offset = stream.member_start if compressed else stream.position
+            yield _read_record(stream, offset)
+            if stream.skip_blank_lines() < 2 and stream.is_at_end:
                 raise EOFError
     except EOFError:
         raise UnreadableError(f"{_CUT_SHORT}, in or after the record at byte {offset:,}. {_ADVICE}") from None
@@ -57,84 +58,91 @@ def read_records(file: IO[bytes]) -> Iterator[Record]:
         raise UnreadableError(f"the WARC is corrupt near byte {offset:,} ({error}). {_ADVICE}") from None
 
 
-def _skip_blank_lines(stream: IO[bytes]) -> tuple[bytes, int]:
-    for skipped in range(100):
-        line = stream.readline(MAX_HEADER_BYTES)
-        if line not in (b"\r\n", b"\n"):
-            return line, skipped
-    raise ValueError("blank lines stand where a record should")
-
-
-def _read_record(stream: IO[bytes], version_line: bytes, offset: int) -> Record:
-    if not _VERSION_LINE.fullmatch(version_line):
-        if not version_line.endswith(b"\n") and not stream.read(1):
-            raise EOFError
+def _read_record(stream: "_Stream", offset: int) -> Record:
+    version, *lines = stream.read_head().decode(errors="replace").split("\n")
+    if not _VERSION_LINE.fullmatch(version):
         raise ValueError("no record starts where the one before it says that it ends")
-    headers = _read_headers(stream)
+    headers = {}
+    for line in lines:
+        name, _, value = line.partition(":")
+        headers[name.lower()] = value.strip()
     if "warc-type" not in headers or not headers.get("content-length", "").isdecimal():
         raise ValueError("a record lacks its WARC-Type or Content-Length")
     length = int(headers["content-length"])
     block = stream.read(min(length, MAX_BODY_BYTES + MAX_HEADER_BYTES))
-    unread = length - len(block)
-    while unread:
-        skipped = len(stream.read(min(unread, 2**22)))
-        if not skipped:
-            raise EOFError
-        unread -= skipped
+    for read in range(len(block), length, _PIECE_BYTES):
+        stream.read(min(length - read, _PIECE_BYTES))
     return Record(offset, headers, block, length)
 
 
-def _read_headers(stream: IO[bytes]) -> dict[str, str]:
-    headers = {}
-    room = MAX_HEADER_BYTES
-    while (line := stream.readline(room)) not in (b"\r\n", b"\n"):
-        room -= len(line)
-        if not room:
-            raise ValueError(f"a record's header is longer than {MAX_HEADER_BYTES:,} bytes")
-        if not line:
-            raise EOFError
-        name, _, value = line.decode(errors="replace").partition(":")
-        headers[name.lower()] = value.strip()
-    return headers
+def _plain(file: IO[bytes]) -> Iterator[Piece]:
+    while data := file.read(_PIECE_BYTES):
+        yield 0, data
 
 
-class _GzipMembers(io.RawIOBase):
-    """Inflates a series of gzip members, and remembers where each began."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._inflater: Any = None
-        self._pending = b""
-        self._position = 0
-        self._starts: deque[tuple[int, int]] = deque()  # (inflated position, byte in the file)
-
-    def readable(self) -> bool:
-        return True
-
-    def tell(self) -> int:
-        return self._position
-
-    def offset_of(self, position: int) -> int:
-        while len(self._starts) > 1 and self._starts[1][0] <= position:
-            self._starts.popleft()
-        return self._starts[0][1]
-
-    def readinto(self, buffer: Any) -> int:
-        while True:
-            self._pending = self._pending or self._file.read(2**14)
-            at_end = not self._pending
-            if self._inflater is None:
-                if at_end:
-                    return 0
-                self._inflater = isal_zlib.decompressobj(_GZIP_ONLY)
-                self._starts.append((self._position, self._file.tell() - len(self._pending)))
-            data = self._inflater.decompress(self._pending, len(buffer))
-            self._pending = self._inflater.unconsumed_tail
-            if self._inflater.eof:
-                self._pending, self._inflater = self._inflater.unused_data, None
-            elif at_end and not data:
-                raise EOFError
+def _inflated(file: IO[bytes]) -> Iterator[Piece]:
+    pending, taken = b"", 0
+    while pending or (pending := file.read(_INPUT_BYTES)):
+        start, inflater = taken, isal_zlib.decompressobj(_GZIP_ONLY)
+        while not inflater.eof:
+            given = pending or file.read(_INPUT_BYTES)
+            data = inflater.decompress(given, _PIECE_BYTES)
+            pending = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+            taken += len(given) - len(pending)
             if data:
-                buffer[: len(data)] = data
-                self._position += len(data)
-                return len(data)
+                yield start, data
+            elif not given and not inflater.eof:
+                raise EOFError
+
+
+class _Stream:
+    """Reads across pieces. Where they end too soon, it raises EOFError."""
+
+    def __init__(self, pieces: Iterator[Piece]) -> None:
+        self._pieces = pieces
+        self._data = b""
+        self._at = self._loaded = 0
+        self.member_start = 0  # of the latest piece
+
+    @property
+    def position(self) -> int:
+        return self._loaded - len(self._data) + self._at
+
+    @property
+    def is_at_end(self) -> bool:
+        return self._at == len(self._data) and not self._load()
+
+    def skip_blank_lines(self) -> int:
+        skipped = 0
+        while not self.is_at_end and (blank := _BLANK_LINES.match(self._data, self._at)):
+            self._at = blank.end()
+            skipped += blank[0].count(b"\n")
+            if skipped >= 100:
+                raise ValueError("blank lines stand where a record should")
+        return skipped
+
+    def read_head(self) -> bytes:
+        """Up to the next blank line."""
+        while not (end := END_OF_HEAD.search(self._data, self._at, self._at + MAX_HEADER_BYTES)):
+            if len(self._data) - self._at >= MAX_HEADER_BYTES:
+                raise ValueError(f"a record's header is longer than {MAX_HEADER_BYTES:,} bytes")
+            if not self._load():
+                raise EOFError
+        head, self._at = self._data[self._at : end.start()], end.end()
+        return head
+
+    def read(self, size: int) -> bytes:
+        parts = []
+        while size:
+            if self.is_at_end:
+                raise EOFError
+            parts.append(self._data[self._at : self._at + size])
+            self._at += len(parts[-1])
+            size -= len(parts[-1])
+        return b"".join(parts)
+
+    def _load(self) -> bool:
+        self.member_start, data = next(self._pieces, (0, b""))
+        self._data, self._at = self._data[self._at :] + data, 0
+        self._loaded += len(data)
+        return bool(data)

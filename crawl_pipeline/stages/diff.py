@@ -99,6 +99,5 @@ def _kind_of_day(facts: Record) -> str:
 
 
 def write_diff(db: Database, folder: Path, footer: Record) -> None:
-    db.execute("set preserve_insertion_order = false")  # to keep an order, the writer would hold a copy of the rows
     for name, table in (("redirect_diff", REDIRECT_DIFF), ("broken_links", BROKEN_LINKS), ("diff", DIFF)):
         db.write("models/diff/as_made", table, folder / f"{name}.parquet", footer, name=name)

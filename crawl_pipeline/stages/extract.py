@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -93,16 +94,26 @@ def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memor
 
 
 def _extract_group(tasks: list[Task], shaping: Shaping, warehouse: Warehouse, mapper: Mapper = map) -> int:
-    with warehouse.staging() as staging:
-        for task in tasks:
-            facts = _stage_chunk(task, shaping, staging, mapper)
+    # Publishing waits on the disk or on S3, so it goes on while the next file is read.
+    with warehouse.staging() as staging, ThreadPoolExecutor(4) as publishers:
+        publishing = []
+        for number, task in enumerate(tasks):
+            folder = staging / str(number)
+            folder.mkdir()
+            facts = _stage_chunk(task, shaping, folder, mapper)
             # The version stands for the bytes that were hashed, and must never name any others.
             if task.file.info().stamp != task.info.stamp:
                 raise InputsChangedError(f"{task.file} changed while it was being read. Run again once it is complete.")
             if "datasource" in facts:
-                warehouse.add(warehouse.chunk(task.version), staging / "links.parquet", staging / "pages.parquet")
+                files = (folder / "links.parquet", folder / "pages.parquet")
+                # The context holds this run's lease.
+                publishing.append(
+                    publishers.submit(copy_context().run, warehouse.add, warehouse.chunk(task.version), *files)
+                )
             else:
                 warehouse.write_json(warehouse.verdict(task.version), {"facts": facts})
+        for published in publishing:
+            published.result()
     return _size(tasks)
 
 

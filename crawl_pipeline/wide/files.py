@@ -51,8 +51,7 @@ class WideFile:
 
 
 def pages_file(path: Path) -> WideFile:
-    """Most of its texts never repeat, so a dictionary is given up early."""
-    return WideFile(path, _stored(CHUNK_PAGES, pa.string()), 2**16, dictionary_pagesize_limit=2**16)
+    return WideFile(path, _stored(CHUNK_PAGES, pa.string()), 2**16, use_dictionary=["chunk_version", "url_origin"])
 
 
 def links_file(path: Path) -> WideFile:
