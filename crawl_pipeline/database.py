@@ -12,10 +12,10 @@ from typing import Any
 
 import duckdb
 
+from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.runtime.workers import usable_cores
 from crawl_pipeline.schema import Table, footer_texts
 from crawl_pipeline.storage.location import Location
-from crawl_pipeline.storage.scratch import scratch_folder
 
 
 class Layout(StrEnum):

@@ -15,6 +15,7 @@ from crawl_pipeline.robots import OUR_BOTS
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL)
 _FORMATTING_TAG = re.compile(rb"<(/?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b[^<>]*+)>", re.IGNORECASE)
 _FEW_TAGS = 60_000
+_BYTES_PER_LINK = 120
 _NOT_FOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
 _NOTED = ("meta", "link", "title", "base", "h1", "script", "style", "noscript", "template")
 
@@ -31,6 +32,7 @@ class Page:
     refresh: str = ""
     base: str = ""
     has_body: bool = False
+    size: int = 0  # roughly how much memory its fields and links take
     hrefs: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     rels: list[str | None] = field(default_factory=list)
@@ -41,6 +43,7 @@ def parse_page(body: bytes, charset: str | None = None) -> Page:
     document = _parse(body, charset)
     page = Page(has_body=document.select_one("body *") is not None)
     _note_fields(document, page)
+    page.size = len(page.robots) + len(page.canonical) + len(page.refresh) + len(page.base)
     _note_links(document, page)
     return page
 
@@ -142,5 +145,6 @@ def _note_links(document: Document, page: Page) -> None:
             hrefs.append(href)
             texts.append(text)
             rels.append(anchor.attr("rel"))
+    page.size += limits.MAX_BODY_BYTES - room + _BYTES_PER_LINK * len(hrefs)
     if len(hrefs) > limits.MAX_LINKS_PER_PAGE:
         raise BadPageError(f"the page has more than {limits.MAX_LINKS_PER_PAGE:,} links")

@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 import xxhash
 
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.schema import FORMAT_VERSION
 from crawl_pipeline.storage import leases
 from crawl_pipeline.storage.location import Location
-from crawl_pipeline.storage.scratch import scratch_folder
 
 Record = dict[str, Any]
 STAGING_PREFIX = "crawl-pipeline-"

@@ -12,9 +12,9 @@ import pytest
 from crawl_pipeline import pipeline
 from crawl_pipeline.cleanup import garbage
 from crawl_pipeline.project.folder import Project
+from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.storage import leases
 from crawl_pipeline.storage.location import Location
-from crawl_pipeline.storage.scratch import scratch_folder
 from tests.contents import assert_whole, contents
 from tests.support import html, response, small_site
 

@@ -13,9 +13,9 @@ from crawl_pipeline.cleanup.references import find_references
 from crawl_pipeline.errors import BusyError
 from crawl_pipeline.merged import MERGED_RECORD
 from crawl_pipeline.project.folder import Project
+from crawl_pipeline.runtime.scratch import abandoned_scratch
 from crawl_pipeline.storage import leases
 from crawl_pipeline.storage.location import FileInfo, Location
-from crawl_pipeline.storage.scratch import abandoned_scratch
 from crawl_pipeline.warehouse import STAGING_PREFIX
 
 # On S3, staging/ holds only the notes that a run's steps hand to each other while no lease is held.

@@ -30,8 +30,8 @@ class Rows:
     links: pa.Table | None = None
 
 
-def _as_they_are(rows: Rows) -> Rows:
-    return rows
+def _as_they_are(rows: Rows) -> Iterator[Rows]:
+    yield rows
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Reading:
 
     datasource: str
     batches: Iterator[Any]
-    to_rows: Callable[[Any], Rows] = _as_they_are  # the part of reading a batch that another process can do
+    to_rows: Callable[[Any], Iterator[Rows]] = _as_they_are  # the part that another process can do
 
 
 @cache

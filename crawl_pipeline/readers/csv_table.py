@@ -14,7 +14,7 @@ from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers.files import MAX_ROW_BYTES, line_blocks, open_text
 from crawl_pipeline.readers.headers import Match
-from crawl_pipeline.storage.scratch import scratch_folder
+from crawl_pipeline.runtime.scratch import scratch_folder
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50

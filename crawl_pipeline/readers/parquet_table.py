@@ -8,8 +8,8 @@ from pathlib import Path
 from crawl_pipeline.database import Database, literal_path
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers.files import is_gzipped, open_bytes
+from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.schema import FORMAT_VERSION
-from crawl_pipeline.storage.scratch import scratch_folder
 
 
 @contextmanager

@@ -15,6 +15,7 @@ _InflateError: Any = isal_zlib.error  # its type stub does not call it an except
 _GZIP_ONLY = 16 + isal_zlib.MAX_WBITS
 _INPUT_BYTES = 2**14
 _PIECE_BYTES = 2**20
+_MOST_PIECES_PER_HEAD = 1_000
 _VERSION_LINE = re.compile(r"WARC/\d+\.\d+\r?")
 _BLANK_LINES = re.compile(rb"[\r\n]+")
 _CUT_SHORT = "the WARC is cut short"
@@ -123,22 +124,25 @@ class _Stream:
 
     def read_head(self) -> bytes:
         """Up to the next blank line."""
-        while not (end := END_OF_HEAD.search(self._data, self._at, self._at + MAX_HEADER_BYTES)):
+        for _ in range(_MOST_PIECES_PER_HEAD):
+            if end := END_OF_HEAD.search(self._data, self._at, self._at + MAX_HEADER_BYTES):
+                head, self._at = self._data[self._at : end.start()], end.end()
+                return head
             if len(self._data) - self._at >= MAX_HEADER_BYTES:
-                raise ValueError(f"a record's header is longer than {MAX_HEADER_BYTES:,} bytes")
+                break
             if not self._load():
                 raise EOFError
-        head, self._at = self._data[self._at : end.start()], end.end()
-        return head
+        raise ValueError(f"a record's header is longer than {MAX_HEADER_BYTES:,} bytes, or does not end")
 
     def read(self, size: int) -> bytes:
         parts = []
         while size:
             if self.is_at_end:
                 raise EOFError
-            parts.append(self._data[self._at : self._at + size])
-            self._at += len(parts[-1])
-            size -= len(parts[-1])
+            part = self._data[self._at : self._at + size]
+            parts.append(part)
+            self._at += len(part)
+            size -= len(part)
         return b"".join(parts)
 
     def _load(self) -> bool:

@@ -1,7 +1,10 @@
 """From a WARC's requests and answers to raw rows. This is the part of reading that worker processes share."""
 
 import re
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import reduce
+from operator import attrgetter, iadd
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +18,8 @@ from crawl_pipeline.readers.http import TOO_LARGE, Message, decode_body, parse_m
 from crawl_pipeline.readers.warc_records import Record
 from crawl_pipeline.schema import RAW_FETCHES
 
-_FETCH_SCHEMA = arrow_schema(RAW_FETCHES)
+_FETCH = pa.struct(arrow_schema(RAW_FETCHES))
+_BATCH_BYTES = 32 * 2**20
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _ROBOTS_TXT = re.compile(r"https?://[^/]+/robots\.txt")
 _ROBOTS_TXT_BYTES = 500 * 2**10  # as much as Google reads
@@ -33,28 +37,33 @@ def target_url(record: Record) -> str:
     return record.headers.get("warc-target-uri", "").removeprefix("<").removesuffix(">")
 
 
-def exchange_rows(exchanges: list[Exchange]) -> Rows:
-    fetches = []
-    counts = []
-    links = Page()
+def exchange_rows(exchanges: list[Exchange]) -> Iterator[Rows]:
+    """Usually one batch. Compressed bodies can hold far more than their records suggest."""
+    read: list[tuple[dict[str, Any], Page]] = []
+    size = 0
     for exchange in exchanges:
-        fetch, page = _read_exchange(exchange)
-        fetches.append(fetch)
-        counts.append(len(page.hrefs))
-        links.hrefs += page.hrefs
-        links.texts += page.texts
-        links.rels += page.rels
-    columns = {
-        "position": np.repeat([exchange.position for exchange in exchanges], counts),
-        "href": pa.array(links.hrefs, pa.string()),
-        "text": pa.array(links.texts, pa.string()),
-        "nofollow": _nofollow(links.rels),
+        read.append(_read_exchange(exchange))
+        size += read[-1][1].size
+        if size >= _BATCH_BYTES or exchange is exchanges[-1]:
+            yield _rows(*zip(*read, strict=True))
+            read, size = [], 0
+
+
+def _rows(fetches: Sequence[dict[str, Any]], pages: Sequence[Page]) -> Rows:
+    def of_all(field: str) -> pa.Array:
+        return pa.array(reduce(iadd, map(attrgetter(field), pages), []), pa.string())
+
+    links = {
+        "position": np.repeat([fetch["position"] for fetch in fetches], [len(page.hrefs) for page in pages]),
+        "href": of_all("hrefs"),
+        "text": of_all("texts"),
+        "nofollow": _nofollow(of_all("rels")),
     }
-    return Rows(pa.Table.from_pylist(fetches, _FETCH_SCHEMA), pa.table(columns))
+    return Rows(pa.Table.from_struct_array(pa.array(fetches, _FETCH)), pa.table(links))
 
 
-def _nofollow(rels: list[str | None]) -> pa.Array:
-    encoded = pa.array(rels, pa.string()).dictionary_encode()
+def _nofollow(rels: pa.Array) -> pa.Array:
+    encoded = rels.dictionary_encode()
     verdicts = pa.array(map(is_nofollow, encoded.dictionary.to_pylist()), pa.bool_())
     return verdicts.take(encoded.indices).fill_null(False)
 

@@ -1,1 +1,1 @@
-"""Processes, and how far their work has come."""
+"""Processes, their temporary folders, and how far their work has come."""

@@ -2,19 +2,30 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
+import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any
 
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.runtime.scratch import scratch_folder
 
-# Like the built-in map, but free to spread the calls over processes.
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
+Job = Callable[[Any], Iterable[Any]]
+# Like `flat_map`, but free to spread the calls over processes.
+Mapper = Callable[[Job, Iterable[Any]], Iterator[Any]]
+
+
+def flat_map(job: Job, items: Iterable[Any]) -> Iterator[Any]:
+    """All that the job yields for each item, in order."""
+    return chain.from_iterable(map(job, items))
 
 
 def usable_cores() -> int:
@@ -27,6 +38,8 @@ class Workers:
     def __init__(self, count: int | None = None) -> None:
         self._count = count or usable_cores()
         self._pool: ProcessPoolExecutor | None = None
+        self._resources = ExitStack()
+        self._folder = self._resources.enter_context(scratch_folder())
 
     def __enter__(self) -> "Workers":
         return self
@@ -34,33 +47,53 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+        self._resources.close()
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any], worthwhile: int = 6) -> Iterator[Any]:
-        """Results in order, with few items in flight, so that memory stays bounded."""
+    def flat_map(self, job: Job, items: Iterable[Any], worthwhile: int = 6) -> Iterator[Any]:
+        """Few items are in flight, and they and their results wait on disk, so memory is bounded."""
         items = iter(items)
         first = deque(islice(items, worthwhile))
         is_small = len(first) < (2 if self._pool else worthwhile)
         items = chain((first.popleft() for _ in range(len(first))), items)
         if is_small or self._count == 1:
-            yield from map(function, items)
+            yield from flat_map(job, items)
             return
         # Forking a process that runs DuckDB's or Dagster's threads is unsafe.
         self._pool = self._pool or ProcessPoolExecutor(
             self._count, multiprocessing.get_context("spawn"), _follow_parent
         )
-        in_flight: deque[Future[Any]] = deque()
+        in_flight: deque[Future[Path]] = deque()
         try:
             for item in items:
-                in_flight.append(self._pool.submit(function, item))
+                in_flight.append(self._pool.submit(_work, job, _spool([item], self._folder)))
                 if len(in_flight) > 2 * self._count:
-                    yield in_flight.popleft().result()
+                    yield from _unspool(in_flight.popleft().result())
             while in_flight:
-                yield in_flight.popleft().result()
+                yield from _unspool(in_flight.popleft().result())
         except BrokenProcessPool as error:
             # The pool waits for ever for workers that ignore its SIGTERM, as those of a background job can.
             for process in list(self._pool._processes.values()):
                 process.kill()
             raise PipelineError("A worker process died, perhaps for lack of memory. Run again.") from error
+
+
+def _work(job: Job, items: Path) -> Path:
+    return _spool(flat_map(job, _unspool(items)), items.parent)
+
+
+def _spool(values: Iterable[Any], folder: Path) -> Path:
+    """A file is quicker than a pipe, too."""
+    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
+        for value in values:
+            pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
+    return Path(file.name)
+
+
+def _unspool(path: Path) -> Iterator[Any]:
+    with path.open("rb") as file:
+        path.unlink()
+        while file.peek(1):
+            yield pickle.load(file)
 
 
 def _follow_parent() -> None:

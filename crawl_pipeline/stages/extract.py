@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +18,18 @@ from crawl_pipeline.project.plan import EXTRACTOR_VERSION
 from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Rows, Source
 from crawl_pipeline.runtime import progress
-from crawl_pipeline.runtime.workers import Mapper, Workers, usable_cores
+from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, usable_cores
 from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.urls import Rewrite
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record
 from crawl_pipeline.wide import WideRows, widen
-from crawl_pipeline.wide.files import links_file, pages_file
+from crawl_pipeline.wide.files import write_wide
 
 # Small files go to a process in groups.
 _GROUP_BYTES = 16 * 2**20
 _GROUP_FILES = 250
 _LEAST_MEMORY_EACH = 500_000_000
+_COUNTS = ("links", "fetches", "answers", "revisits", "bad_pages")
 _ANSWERS = pa.array(["answer", "measurement"])
 
 
@@ -78,22 +80,20 @@ def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memor
     groups = sorted(group_tasks(tasks), key=_size, reverse=True)
     memory = int(TypeAdapter(ByteSize).validate_python(memory_limit))
     processes = max(1, min(usable_cores(), memory // _LEAST_MEMORY_EACH))
-    done, total = 0, _size(tasks)
+    total = _size(tasks)
     # A group to a process is the cheapest way, unless the others would wait for it. Then they share its parsing.
     fair_share = 1.2 * total / processes
     apart = [group for group in groups if _size(group) <= fair_share]
     here = [group for group in groups if _size(group) > fair_share]
     extract_group = partial(_extract_group, shaping=shaping, warehouse=warehouse)
     with Workers(processes) as workers:
-        for size in workers.map(extract_group, apart, worthwhile=2):
-            done += size
-            progress.report("Reading files", done, total)
-        for group in here:
-            done += extract_group(group, mapper=workers.map)
+        shared = partial(extract_group, mapper=workers.flat_map)
+        for done in accumulate(chain(workers.flat_map(extract_group, apart, worthwhile=2), flat_map(shared, here))):
             progress.report("Reading files", done, total)
 
 
-def _extract_group(tasks: list[Task], shaping: Shaping, warehouse: Warehouse, mapper: Mapper = map) -> int:
+def _extract_group(tasks: list[Task], shaping: Shaping, warehouse: Warehouse, mapper: Mapper = flat_map) -> list[int]:
+    """Returns the size of each file, for the progress bar."""
     # Publishing waits on the disk or on S3, so it goes on while the next file is read.
     with warehouse.staging() as staging, ThreadPoolExecutor(4) as publishers:
         publishing = []
@@ -114,7 +114,7 @@ def _extract_group(tasks: list[Task], shaping: Shaping, warehouse: Warehouse, ma
                 warehouse.write_json(warehouse.verdict(task.version), {"facts": facts})
         for published in publishing:
             published.result()
-    return _size(tasks)
+    return [task.info.size for task in tasks]
 
 
 def _size(tasks: Sequence[Task]) -> int:
@@ -129,7 +129,9 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
             if not reading:
                 return {"ignored": True}
             to_wide = partial(_wide_rows, to_rows=reading.to_rows, version=task.version, rewrite=shaping.rewrite)
-            facts = _write_chunk(mapper(to_wide, reading.batches), reading.datasource, task, staging)
+            facts: Record = {"datasource": reading.datasource, **dict.fromkeys(_COUNTS, 0)}
+            batches = _counted(mapper(to_wide, reading.batches), facts, task)
+            write_wide(batches, staging / "pages.parquet", staging / "links.parquet", lambda: {"facts": facts})
     except UnreadableError as error:
         return {"unreadable": str(error)}
     finally:
@@ -137,25 +139,23 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
     return {"ignored": True} if reading.datasource == "warc" and not facts["fetches"] else facts
 
 
-def _wide_rows(batch: Any, to_rows: Callable[[Any], Rows], version: str, rewrite: Rewrite) -> WideRows:
-    return widen(to_rows(batch), version, rewrite)
+def _wide_rows(
+    batch: Any, to_rows: Callable[[Any], Iterator[Rows]], version: str, rewrite: Rewrite
+) -> Iterator[WideRows]:
+    for rows in to_rows(batch):
+        yield from widen(rows, version, rewrite)
 
 
-def _write_chunk(batches: Iterable[WideRows], datasource: str, task: Task, staging: Path) -> Record:
-    counts = dict.fromkeys(("links", "fetches", "answers", "revisits", "bad_pages"), 0)
-    with pages_file(staging / "pages.parquet") as pages, links_file(staging / "links.parquet") as links:
-        for batch in batches:
-            pages.add(batch.pages)
-            links.add(batch.links)
-            counts["links"] += sum(map(len, batch.links))
-            for fetches in batch.pages:
-                counts["fetches"] += len(fetches)
-                counts["answers"] += len(pc.indices_nonzero(pc.is_in(fetches["outcome"], _ANSWERS)))
-                counts["revisits"] += len(pc.indices_nonzero(fetches["is_revisit"]))
-                counts["bad_pages"] += len(fetches) - fetches["problem"].null_count
-                if datasource == "warc":
-                    progress.report(task.file.name, fetches["file_offset"][-1].as_py(), task.info.size)
-        facts = {"datasource": datasource, **counts}
-        links.finish({})
-        pages.finish({"facts": facts})
-    return facts
+def _counted(batches: Iterable[WideRows], facts: Record, task: Task) -> Iterator[WideRows]:
+    """Adds their counts to `facts` as they pass."""
+    for name, rows in batches:
+        if name == "links":
+            facts["links"] += len(rows)
+        else:
+            facts["fetches"] += len(rows)
+            facts["answers"] += len(pc.indices_nonzero(pc.is_in(rows["outcome"], _ANSWERS)))
+            facts["revisits"] += len(pc.indices_nonzero(rows["is_revisit"]))
+            facts["bad_pages"] += len(rows) - rows["problem"].null_count
+            if facts["datasource"] == "warc":
+                progress.report(task.file.name, rows["file_offset"][-1].as_py(), task.info.size)
+        yield name, rows

@@ -13,7 +13,7 @@ from crawl_pipeline.schema import CHUNK_PAGES
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.warehouse import Record, Warehouse
 from crawl_pipeline.wide import WideRows, widen
-from crawl_pipeline.wide.files import links_file, pages_file
+from crawl_pipeline.wide.files import write_wide
 
 _FETCHES_PER_BATCH = 1_000
 
@@ -53,12 +53,9 @@ def borrow(
     for table in ("fetches", "links"):
         db.table(f"borrowed_{table}", f"models/revisit/{table}")
     pages = staging / "revisits"
-    with Workers() as workers, pages_file(pages) as fetches, links_file(staging / BORROWED_LINKS) as links:
-        for wide in workers.map(partial(_widen_batch, rewrite=rewrite), _borrowed_batches(db)):
-            fetches.add(wide.pages)
-            links.add(wide.links)
-        fetches.finish({})
-        links.finish({})
+    with Workers() as workers:
+        batches = workers.flat_map(partial(_widen_batch, rewrite=rewrite), _borrowed_batches(db))
+        write_wide(batches, pages, staging / BORROWED_LINKS)
     db.parquet_view("revisit_pages", [pages], CHUNK_PAGES)
 
 
@@ -80,5 +77,5 @@ def _borrowed_batches(db: Database) -> Iterator[tuple[Rows, str]]:
         yield Rows(fetches, links), batch["chunk_version"]
 
 
-def _widen_batch(batch: tuple[Rows, str], rewrite: urls.Rewrite) -> WideRows:
+def _widen_batch(batch: tuple[Rows, str], rewrite: urls.Rewrite) -> Iterator[WideRows]:
     return widen(*batch, rewrite)

@@ -54,8 +54,7 @@ def self_diff(db: Database, path: Path) -> Check:
     with db.schema("previous"):
         db.parquet_view("snapshot", [path], SNAPSHOT)
     every_url = dict.fromkeys(("included_now", "excluded_now", "included_before", "excluded_before"))
-    strictest = {"lcp_tolerance": 0.0, "score_tolerance": 0.0, "has_previous": True, "presence_known": True}
-    find_page_changes(db, **every_url, **strictest)
+    find_page_changes(db, has_previous=True, presence_known=True, lcp_tolerance=0.0, score_tolerance=0.0, **every_url)
     if offenders := db.rows("checks/self_diff_empty"):
         examples = ", ".join(str(row["url"]) for row in offenders)
         message = f"Diffed against itself, the snapshot gives {db.count('page_changes'):,} rows, such as {examples}."

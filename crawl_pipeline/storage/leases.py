@@ -14,8 +14,8 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from crawl_pipeline.errors import BusyError, StorageError
+from crawl_pipeline.runtime.scratch import abandoned_scratch, scratch_folder
 from crawl_pipeline.storage.location import Location, make_folder
-from crawl_pipeline.storage.scratch import abandoned_scratch, scratch_folder
 
 # Others take a lease for dead once it is this old by the server's clock. Its holder gives up at half of that.
 EXPIRY_SECONDS = 300.0

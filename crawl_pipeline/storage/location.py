@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage.scratch import scratch_folder
+from crawl_pipeline.runtime.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from crawl_pipeline.storage.s3 import S3

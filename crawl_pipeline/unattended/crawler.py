@@ -17,8 +17,8 @@ from crawl_pipeline.project.crawl_folder import is_side_file
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.home import home_folder
 from crawl_pipeline.runtime.processes import process_group
+from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.storage.location import Location
-from crawl_pipeline.storage.scratch import scratch_folder
 
 # Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
 CRAWLED_MARKER = ".crawled"

@@ -3,9 +3,12 @@
 It is done in Arrow and not in SQL: a batch's links repeat few texts, and the work is done once for each of those.
 """
 
-from typing import NamedTuple
+import math
+from collections.abc import Iterator
+from typing import Literal
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from crawl_pipeline.readers.base import Rows
 from crawl_pipeline.schema import RAW_FETCHES, RAW_LINKS
@@ -15,25 +18,26 @@ from crawl_pipeline.wide.fetches import wide_fetches, with_robots_rules
 from crawl_pipeline.wide.links import wide_links
 
 # Each slice of links becomes a row group. Small ones let a look-up skip most of a file.
-MOST_LINKS_PER_GROUP = 2**15
+MOST_LINKS_PER_SLICE = 2**16
+_URL_BYTES_PER_SLICE = 2**25
+
+WideRows = tuple[Literal["pages", "links"], pa.Table]
 
 
-class WideRows(NamedTuple):
-    pages: list[pa.Table]
-    links: list[pa.Table]
-
-
-def widen(rows: Rows, version: str, rewrite: Rewrite) -> WideRows:
+def widen(rows: Rows, version: str, rewrite: Rewrite) -> Iterator[WideRows]:
     """Rows of schema.CHUNK_PAGES and CHUNK_LINKS."""
-    wide, fetches = WideRows([], []), None
-    if rows.fetches:
-        fetches = with_robots_rules(declared(rows.fetches, RAW_FETCHES))
-        wide.pages.append(wide_fetches(fetches, version, rewrite))
+    fetches = with_robots_rules(declared(rows.fetches, RAW_FETCHES)) if rows.fetches else None
+    if fetches:
+        yield "pages", wide_fetches(fetches, version, rewrite)
     if rows.links:
         links = declared(rows.links, RAW_LINKS)
-        groups = -(-len(links) // MOST_LINKS_PER_GROUP)
-        size = -(-len(links) // groups)
-        wide.links.extend(
-            wide_links(links.slice(start, size), fetches, version, rewrite) for start in range(0, len(links), size)
-        )
-    return wide
+        size = _slice_size(len(links), fetches)
+        for start in range(0, len(links), size):
+            yield "links", wide_links(links.slice(start, size), fetches, version, rewrite)
+
+
+def _slice_size(links: int, fetches: pa.RecordBatch | None) -> int:
+    """The slices are of even size, and smaller where a long base would be repeated in every target."""
+    longest = pc.max(pc.binary_length(pc.coalesce(fetches["base"], fetches["url"]))).as_py() if fetches else 0
+    most = min(MOST_LINKS_PER_SLICE, _URL_BYTES_PER_SLICE // int(longest + 1) + 1)
+    return math.ceil(links / math.ceil(links / most))

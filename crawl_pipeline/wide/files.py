@@ -1,6 +1,6 @@
 """Writing wide rows to Parquet as they come."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,63 +9,58 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.readers.base import arrow_schema
 from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES, Table, footer_texts
-from crawl_pipeline.wide import MOST_LINKS_PER_GROUP
+from crawl_pipeline.wide import MOST_LINKS_PER_SLICE, WideRows
 
 _GROUP_BYTES = 32 * 2**20
+_LEAST_ROWS = {"pages": 2**16, "links": 2**14}
+_PAGES_OPTIONS = {"use_dictionary": ["chunk_version", "url_origin"]}
+_LINKS_OPTIONS = {
+    # These let a look-up of a target skip row groups. A group's least and greatest text would help nobody.
+    "bloom_filter_options": {name: {"ndv": MOST_LINKS_PER_SLICE, "fpp": 0.01} for name in ("dst_key", "dst_normid")},
+    "write_statistics": [column.name for column in CHUNK_LINKS if column.type != "varchar"],
+    "dictionary_pagesize_limit": 2**30,
+}
 
 
-class WideFile:
-    """Gathers small batches into row groups. Whatever happens, the file is closed on leaving."""
+def write_wide(
+    batches: Iterable[WideRows], pages: Path, links: Path, footer: Callable[[], Mapping[str, Any]] = dict
+) -> None:
+    """Small batches are gathered into row groups. `footer` gives the record of `pages`, once all are written."""
+    with (
+        _writer(pages, CHUNK_PAGES, pa.string(), _PAGES_OPTIONS) as pages_writer,
+        _writer(links, CHUNK_LINKS, pa.dictionary(pa.int32(), pa.string()), _LINKS_OPTIONS) as links_writer,
+    ):
+        groups = {"pages": _RowGroup(pages_writer), "links": _RowGroup(links_writer)}
+        for name, batch in batches:
+            groups[name].add(batch, _LEAST_ROWS[name])
+        for group in groups.values():
+            group.write()
+        pages_writer.add_key_value_metadata(footer_texts(footer()))
+        links_writer.add_key_value_metadata(footer_texts({}))
 
-    def __init__(self, path: Path, schema: pa.Schema, least_rows: int, **options: Any) -> None:
-        self._least_rows = least_rows
-        self._waiting: list[pa.Table] = []
+
+class _RowGroup:
+    def __init__(self, writer: pq.ParquetWriter) -> None:
+        self._writer = writer
+        self._batches: list[pa.Table] = []
         self._rows = self._bytes = 0
-        self._writer = pq.ParquetWriter(
-            path, schema, compression="zstd", compression_level=1, store_schema=False, **options
-        )
 
-    def __enter__(self) -> "WideFile":
-        return self
+    def add(self, batch: pa.Table, least_rows: int) -> None:
+        self._batches.append(batch)
+        self._rows += len(batch)
+        self._bytes += batch.get_total_buffer_size()
+        if self._rows >= least_rows or self._bytes >= _GROUP_BYTES:
+            self.write()
 
-    def __exit__(self, *_: object) -> None:
-        self._writer.close()
-
-    def add(self, batches: list[pa.Table]) -> None:
-        for batch in batches:
-            self._waiting.append(batch)
-            self._rows += len(batch)
-            self._bytes += batch.get_total_buffer_size()
-            if self._rows >= self._least_rows or self._bytes >= _GROUP_BYTES:
-                self._write_group()
-
-    def finish(self, footer: Mapping[str, Any]) -> None:
-        self._write_group()
-        self._writer.add_key_value_metadata(footer_texts(footer))
-
-    def _write_group(self) -> None:
-        if self._waiting:
-            rows = pa.concat_tables(self._waiting).unify_dictionaries()
+    def write(self) -> None:
+        if self._batches:
+            rows = pa.concat_tables(self._batches).unify_dictionaries()
             self._writer.write_table(rows.cast(self._writer.schema))
-        self._waiting, self._rows, self._bytes = [], 0, 0
+        self._batches, self._rows, self._bytes = [], 0, 0
 
 
-def pages_file(path: Path) -> WideFile:
-    return WideFile(path, _stored(CHUNK_PAGES, pa.string()), 2**16, use_dictionary=["chunk_version", "url_origin"])
-
-
-def links_file(path: Path) -> WideFile:
-    """Bloom filters let a look-up of a target skip row groups. The least and greatest URL would help nobody."""
-    return WideFile(
-        path,
-        _stored(CHUNK_LINKS, pa.dictionary(pa.int32(), pa.string())),
-        MOST_LINKS_PER_GROUP // 2,
-        bloom_filter_options={name: {"ndv": MOST_LINKS_PER_GROUP, "fpp": 0.01} for name in ("dst_key", "dst_normid")},
-        write_statistics=[column.name for column in CHUNK_LINKS if column.type != "varchar"],
-        dictionary_pagesize_limit=2**30,
-    )
-
-
-def _stored(table: Table, text: pa.DataType) -> pa.Schema:
+def _writer(path: Path, table: Table, text: pa.DataType, options: Mapping[str, Any]) -> pq.ParquetWriter:
     types = {pa.string(): text, pa.binary(16): pa.uuid()}
-    return pa.schema((field.name, types.get(field.type, field.type)) for field in arrow_schema(table))
+    schema = pa.schema((field.name, types.get(field.type, field.type)) for field in arrow_schema(table))
+    # Without Arrow's own schema in the file, every reader sees plain text and not categories.
+    return pq.ParquetWriter(path, schema, compression="zstd", compression_level=1, store_schema=False, **options)

@@ -13,6 +13,7 @@ from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Source
 from crawl_pipeline.readers.warc_records import read_records
+from crawl_pipeline.runtime.workers import flat_map
 from tests.support import HOST, html, record, redirect, request, response, small_site
 
 PAGE = html("Encoded", ["/next"]).encode()
@@ -25,7 +26,7 @@ def read(tmp_path):
         reading = open_source(Source(tmp_path / "input"))
         return [
             row
-            for rows in (map(reading.to_rows, reading.batches) if reading else ())
+            for rows in (flat_map(reading.to_rows, reading.batches) if reading else ())
             for row in rows.fetches.to_pylist()
         ]
 

@@ -5,7 +5,7 @@ import typer
 from crawl_pipeline.cli.options import ProjectOption
 from crawl_pipeline.cli.terminal import note, progress_bars, say, say_check, say_findings
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage.scratch import scratch_folder
+from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.wording import diff_summary
 
 if TYPE_CHECKING:
