@@ -134,6 +134,7 @@ CHUNK_LINKS = (
 _PAGE_STATE = (
     *_pick(RAW_FETCHES, "status"),
     Column("canonical_url", "varchar", "The page's own rel=canonical, in canonical form"),
+    Column("canonical_in_header", "boolean", "Whether it came in a Link header; NULL if the file cannot tell"),
     Column("indexable", "boolean", "A 2xx answer, not noindex, and not canonicalised to another URL"),
     Column("not_indexable_reason", "varchar", "`status`, `redirect`, `noindex`, `canonicalised`, or the file's own"),
     *TEXT_FIELDS,

@@ -58,8 +58,8 @@ def write_day(project, day, pages):
     if crawled := [records(url, page) for url, page in pages.items() if not page.get("in_table")]:
         project.crawl(day, crawled)
     tabled = {HOST + url: page for url, page in pages.items() if page.get("in_table")}
-    statuses = [f"{url},{page.get('status', 200)}" for url, page in tabled.items()]
-    write_csv(project.day(day) / "pages.csv", "url,status", statuses)
+    statuses = [f"{url},{page.get('status', 200)},{page.get('canonical', '')}" for url, page in tabled.items()]
+    write_csv(project.day(day) / "pages.csv", "url,status,canonical", statuses)
     pairs = [f"{url},{HOST}{target}" for url, page in tabled.items() for target in page.get("links", ())]
     write_csv(project.day(day) / "links.csv", "src,dst", pairs)
     for number, (url, page) in enumerate(pages.items()):

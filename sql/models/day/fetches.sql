@@ -6,6 +6,7 @@ with signals as (
         coalesce(location, if(loaded, nullif(refresh, url_canonical), null)) as redirect_to,
         if(redirect_to is null, null, if(location is null, refresh_normid, location_normid)) as redirect_normid,
         coalesce(nullif(header_canonical, ''), nullif(html_canonical, '')) as canonical_url,
+        header_canonical != '' as canonical_in_header,
         canonical_url is not null or html_canonical is not null as canonical_known,
         case
             when redirect_to is not null then 'redirect'

@@ -28,7 +28,13 @@ compared as (
         ) as indexable_changed,
         new.canonical_url as canon_now,
         old.canonical_url as canon_before,
-        differs(new.canonical_url, old.canonical_url, new.canonical_known and old.canonical_known) as canonical_changed,
+        -- A canonical in a Link header could not be known to a file without headers.
+        new.canonical_known and old.canonical_known
+        and not (
+            (new.canonical_in_header or old.canonical_in_header) is true
+            and (new.canonical_in_header = old.canonical_in_header) is null
+        ) as both_know_canonical,
+        differs(new.canonical_url, old.canonical_url, both_know_canonical) as canonical_changed,
         new.title as title_now,
         old.title as title_before,
         differs(new.title, old.title, new.title_known and old.title_known) as title_changed,
@@ -53,7 +59,7 @@ compared as (
         list_where(
             ['canonical', 'title', 'description', 'h1'],
             [
-                (new.canonical_known and old.canonical_known) is false,
+                both_know_canonical is false,
                 (new.title_known and old.title_known) is false,
                 (new.description_known and old.description_known) is false,
                 (new.h1_known and old.h1_known) is false

@@ -22,21 +22,30 @@ other_redirects as (
     select 'appeared' as presence, url, final_url from previous.day_redirects
 ),
 
-other_robots as (
-    select 'disappeared' as presence, url_origin, robots_txt, user_agent
+robots_files as (
+    select 'disappeared' as presence, url_canonical as url, robots_txt, user_agent
     from day_fetches
     where robots_txt is not null and status = 200
     union all
-    select 'appeared' as presence, url_origin, robots_txt, user_agent
+    select 'appeared' as presence, url_canonical as url, robots_txt, user_agent
     from previous.day_fetches
     where robots_txt is not null and status = 200
+),
+
+other_robots as (
+    select presence, url as robots_url, robots_txt, user_agent from robots_files
+    union all
+    select other_redirects.presence, other_redirects.url as robots_url, robots_txt, user_agent
+    from other_redirects
+    inner join robots_files on other_redirects.presence = robots_files.presence and final_url = robots_files.url
 ),
 
 disallowed as (
     select distinct url
     from one_sided
     inner join other_robots
-        on one_sided.presence = other_robots.presence and regexp_extract(url, '^https?://[^/]*') = url_origin
+        on one_sided.presence = other_robots.presence
+            and regexp_extract(url, '^https?://[^/]*') || '/robots.txt' = robots_url
     where is_disallowed(robots_txt, user_agent, url)
 ),
 
