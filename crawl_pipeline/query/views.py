@@ -40,7 +40,9 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         db.parquet_view("snapshot", [folder / "snapshot.parquet"], SNAPSHOT)
     if is_offered("diff", *_DIFF_TABLES, "findings", "segments"):
         for name, table in _DIFF_TABLES.items():
-            db.parquet_view(name, [folder / f"{name}.parquet"], table)
+            db.parquet_view(f"{name}_rows", [folder / f"{name}.parquet"], table)
+            # Only people need an order, and it is not free.
+            db.execute(f"create view {name} as from {name}_rows order by url")
         previous_day = (plan.published(day, "diff") or {})["inputs"]["previous_day"]
         was_ranked = previous_day and plan.published(previous_day, "pagerank")
         files = [site.published / previous_day / "pagerank.parquet"] if was_ranked else []

@@ -64,7 +64,7 @@ def same_scope(before: Crawl, now: Crawl) -> Check:
 
 
 def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> Record:
-    """Make the tables diff, redirect_diff and broken_links, of the URLs in both scopes. Returns their summary."""
+    """Make diff_rows, redirect_diff and broken_links, of the URLs in both scopes. Returns their summary."""
     now.create_views(db)
     with db.schema("previous"):
         before.create_views(db)
@@ -87,7 +87,7 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
     find_page_changes(db, **params)
     for table in ("reasons", "redirect_diff", "broken_links"):
         db.table(table, f"models/diff/{table}", **params)
-    db.view("diff", "models/diff/diff")
+    db.view("diff_rows", "models/diff/diff")
     (summary,) = db.rows("models/diff/summary", **params)
     return summary
 
@@ -99,5 +99,6 @@ def _kind_of_day(facts: Record) -> str:
 
 
 def write_diff(db: Database, folder: Path, footer: Record) -> None:
-    for name, table in (("redirect_diff", REDIRECT_DIFF), ("broken_links", BROKEN_LINKS), ("diff", DIFF)):
+    for name, table in (("redirect_diff", REDIRECT_DIFF), ("broken_links", BROKEN_LINKS)):
         db.write("models/diff/as_made", table, folder / f"{name}.parquet", footer, name=name)
+    db.write("models/diff/diff", DIFF, folder / "diff.parquet", footer)

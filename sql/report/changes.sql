@@ -1,9 +1,9 @@
 -- One row per page shown of the diff, by rank, with each field that changed.
 with ranked as (
-    select diff.*, greatest(ranks.pagerank, previous_ranks.pagerank) as pagerank
-    from diff
-    left join ranks on diff.url_normid = ranks.normid
-    left join previous_ranks on diff.url_normid = previous_ranks.normid
+    select diff_rows.*, greatest(ranks.pagerank, previous_ranks.pagerank) as pagerank
+    from diff_rows
+    left join ranks on diff_rows.url_normid = ranks.normid
+    left join previous_ranks on diff_rows.url_normid = previous_ranks.normid
     order by pagerank desc nulls last, url asc
     limit $most
 )

@@ -27,7 +27,7 @@ unranked as materialized (
     select * from link_findings
     union all by name
     select url, url_normid, 'respelled' as kind, url as value_before, moved_url as value_now
-    from diff
+    from diff_rows
     where reason = 'respelled' and presence = 'disappeared'
 ),
 

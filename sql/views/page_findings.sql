@@ -1,6 +1,6 @@
 -- One row per thing that happened to a page, before it is ranked. A page may have several.
 with respelled as (
-    select * from diff where reason = 'respelled'
+    select * from diff_rows where reason = 'respelled'
 ),
 
 -- A respelled page is compared with its twin, so that a move to https hides no page that broke on the way.
@@ -37,7 +37,7 @@ twins as (
 ),
 
 pairs as (
-    select * from diff where presence = 'both'
+    select * from diff_rows where presence = 'both'
     union all by name
     select * from twins
 ),
@@ -120,7 +120,7 @@ comings_and_goings as (
             when was_broken then finding('error_gone', diff.status_before, reason)
             else finding(coalesce(reason, 'disappeared'), diff.status_before, null)
         end as found
-    from diff
+    from diff_rows as diff
     left join redirect_diff using (url)
     where presence != 'both' and reason is distinct from 'respelled'
 ),

@@ -1,6 +1,6 @@
 -- One row per redirect change that neither a page's finding nor a respelling already tells.
 with explained as (
-    select url from diff where reason in ('respelled', 'redirects')
+    select url from diff_rows where reason in ('respelled', 'redirects')
 ),
 
 -- The same redirect, from another spelling of its URL to another spelling of its target.
@@ -25,7 +25,7 @@ classified as (
             when change = 'loop' then 'redirect_loop'
             when is_respelled then null
             when change in ('added', 'retargeted') and (is_error(target_status) or target_failed)
-                then if(url in (select url from diff where reason = 'respelled'), null, 'redirect_to_error')
+                then if(url in (select url from diff_rows where reason = 'respelled'), null, 'redirect_to_error')
             when hops_now > greatest(hops_before, 1) then 'redirect_chain'
             when is_explained then null
             when change = 'hops' then 'redirect_shortened'

@@ -9,7 +9,7 @@ changes as (
         count(*) filter (presence = 'both') as changed,
         count(*) filter (presence = 'appeared') as appeared,
         count(*) filter (presence = 'disappeared') as disappeared
-    from diff
+    from diff_rows
     group by segment
 ),
 

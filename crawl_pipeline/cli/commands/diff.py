@@ -110,7 +110,7 @@ def _compare(
     with Database(limit) as db:
         summary = compare(db, before.crawl, now.crawl, settings)
         if target:
-            rows = db.connection.view("diff").select(*(column.name for column in DIFF)).order("url")
+            rows = db.connection.view("diff_rows").select(*(column.name for column in DIFF)).order("url")
             export(db.connection, rows, target)
         say(diff_summary(summary))
         if summary["rows"] or summary["redirects_changed"] or summary["links_broken"]:

@@ -24,10 +24,10 @@ select
     (select count(*) from redirect_diff) as redirects_changed,
     (select count(*) from broken_links) as links_broken,
     count(*) filter (not page_changed and not tentative) as only_measured,
-    count(*) filter (diff.lcp_changed and lcp_now > lcp_before) as lcp_rose,
-    count(*) filter (diff.score_changed and score_now > score_before) as score_rose,
-    quantile_disc(abs(lcp_now - lcp_before), 0.99) filter (diff.lcp_changed) as lcp_noise,
-    quantile_disc(abs(score_now - score_before), 0.99) filter (diff.score_changed) as score_noise,
+    count(*) filter (diff_rows.lcp_changed and lcp_now > lcp_before) as lcp_rose,
+    count(*) filter (diff_rows.score_changed and score_now > score_before) as score_rose,
+    quantile_disc(abs(lcp_now - lcp_before), 0.99) filter (diff_rows.lcp_changed) as lcp_noise,
+    quantile_disc(abs(score_now - score_before), 0.99) filter (diff_rows.score_changed) as score_noise,
     count(*) filter (reason = 'respelled') as respelled,
     min(url || ' -> ' || moved_url) filter (reason = 'respelled' and presence = 'disappeared') as respelling,
     min(url) filter (presence = 'appeared') as an_appeared_url,
@@ -36,5 +36,5 @@ select
     count(*) filter (presence = 'disappeared' and reason = 'blocked') as blocked,
     count(*) filter (presence = 'disappeared' and reason = 'fetch_failed') as fetch_failed,
     count(*) filter (presence = 'disappeared' and reason = 'not_crawled') as not_crawled,
-    count(*) filter (diff.status_changed and status_now in (401, 403, 429)) as turned_away
-from diff
+    count(*) filter (diff_rows.status_changed and status_now in (401, 403, 429)) as turned_away
+from diff_rows

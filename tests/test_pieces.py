@@ -1,0 +1,77 @@
+"""Work that is cut into batches, slices and passes gives what it would in one piece."""
+
+import gzip
+import io
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from crawl_pipeline import wide
+from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.readers import warc_rows
+from crawl_pipeline.readers.base import Rows
+from crawl_pipeline.readers.warc_records import read_records
+from crawl_pipeline.runtime.workers import Workers
+from crawl_pipeline.stages import page_changes, revisits
+from tests.support import HOST, Folder, html, response
+
+
+def page(number, title="Page", **more):
+    return response(f"/d{number % 3}/p{number}", html(title, [f"p{number + 3}#top", "/", "?q"]), **more)
+
+
+def three_days(folder):
+    folder.crawl("2026-03-01", [page(number) for number in range(40)])
+    folder.crawl("2026-03-02", [page(number, kind="revisit") for number in range(40)])
+    folder.crawl("2026-03-03", [page(number, "New" if number % 7 == 0 else "Page") for number in range(2, 43)])
+    folder.build()
+    return [
+        folder.query(f"select * {less} from {view} order by all", "--day", day)
+        for day in ("2026-03-02", "2026-03-03")
+        for view, less in (("links", "exclude (src_prid, dst_prid, src_pagerank, dst_pagerank)"), ("diff", ""))
+    ]
+
+
+def test_the_size_of_the_pieces_changes_no_result(tmp_path, monkeypatch):
+    whole = three_days(Folder(tmp_path / "whole"))
+    assert list(map(len, whole)) == [120, 0, 123, 10]
+    monkeypatch.setattr(warc_rows, "_BATCH_BYTES", 2_000)
+    monkeypatch.setattr(wide, "MOST_LINKS_PER_SLICE", 4)
+    monkeypatch.setattr(revisits, "_FETCHES_PER_BATCH", 9)
+    monkeypatch.setattr(page_changes, "_ROWS_PER_PASS", 9)
+    assert three_days(Folder(tmp_path / "pieces")) == whole
+
+
+def test_a_long_base_makes_the_slices_smaller():
+    base = f"{HOST}/{'x' * 16_000}/"
+    fetches = pa.table({"position": [0], "url": [HOST], "base": [base]})
+    links = pa.table({"position": [0] * 5_000, "href": [f"p{number}" for number in range(5_000)]})
+    slices = [rows for name, rows in wide.widen(Rows(fetches, links), "v", ()) if name == "links"]
+    assert max(rows["dst"].nbytes for rows in slices) < 2**25
+    assert [dst for rows in slices for dst in rows["dst"].to_pylist()] == [f"{base}p{n}" for n in range(5_000)]
+
+
+def test_other_readers_see_plain_text_and_uuids(project):
+    project.crawl("2026-03-01", [page(0)])
+    project.build(asset="pages")
+    (file,) = project.warehouse.glob("chunks/*/links.parquet")
+    schema = pq.read_schema(file)
+    assert (schema.field("dst").type, schema.field("dst_normid").type) == (pa.string(), pa.uuid())
+
+
+def test_workers_give_all_that_each_job_yields_in_order():
+    with Workers(2) as workers:
+        assert list(workers.flat_map(range, [3, 0, 2, 1] * 3)) == [0, 1, 2, 0, 1, 0] * 3
+
+
+@pytest.mark.parametrize("size", [1, 7, 100])
+def test_gzip_members_may_end_anywhere(size):
+    def in_members(content):
+        return io.BytesIO(b"".join(gzip.compress(content[at : at + size]) for at in range(0, len(content), size)))
+
+    content = page(0) + page(1)
+    expected = [record[1:] for record in read_records(io.BytesIO(content))]
+    assert [record[1:] for record in read_records(in_members(content))] == expected
+    with pytest.raises(UnreadableError, match="does not end"):
+        list(read_records(in_members(b"WARC/1.1\r\n" + b"x" * 1_001 * size)))
