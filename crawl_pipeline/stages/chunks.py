@@ -79,9 +79,8 @@ def build_pages(build: Build) -> None:
         version = chunks.version(file)
         facts = chunks.facts[version]
         kind = next((kind for kind in ("unreadable", "ignored") if kind in facts), "chunks")
-        listed["duplicates" if kind == "chunks" and version in seen else kind].append(
-            {"name": file.name, "day": file.day, "version": version, **facts}
-        )
+        if kind != "chunks" or version not in seen:  # identical files count once
+            listed[kind].append({"name": file.name, "day": file.day, "version": version, **facts})
         seen.add(version)
     check = _complete_input(build, listed)
 
@@ -101,7 +100,6 @@ def build_pages(build: Build) -> None:
         files=[{"name": file.name, "digest": file.digest, "version": chunks.version(file)} for file in own.files],
         removed=own.removed,
         ignored=sorted([*own.ignored, *(file["name"] for file in listed["ignored"] if file["day"] == day)]),
-        duplicates=[file["name"] for file in listed["duplicates"]],
     )
     stage_json(build.staging / MANIFEST, manifest)
 

@@ -4,7 +4,6 @@ select
     count(*) filter (outcome = 'measurement') as only_measured,
     count(*) filter (is_document) as documents,
     count(*) filter (is_page) as pages,
-    count(redirect_to) as redirects,
     count(problem) as bad_pages,
     (select count(*) from day_links) as links,
     exists (select 1 from day_links) or count(links_version) > 0 as links_known,
