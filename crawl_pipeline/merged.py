@@ -10,6 +10,12 @@ from crawl_pipeline.warehouse import Record, Warehouse, read_record
 
 MERGED_RECORD = "merged.json"
 BORROWED_LINKS = "borrowed_links.parquet"
+# Each file's name, with its view and its columns. In the order in which they are made.
+MERGED_TABLES = {
+    "fetches": ("day_fetches", FETCHES),
+    "redirects": ("day_redirects", REDIRECTS),
+    "superseded_links": ("superseded_links", SUPERSEDED_LINKS),
+}
 
 
 @dataclass(frozen=True)
@@ -33,11 +39,13 @@ class Merged:
 
     def create_views(self, db: Database) -> None:
         """day_fetches, day_redirects and day_links."""
-        folder = self.warehouse.merged(self.version)
-        db.parquet_view("day_fetches", [folder / "fetches.parquet"], FETCHES)
-        db.parquet_view("day_redirects", [folder / "redirects.parquet"], REDIRECTS)
-        db.parquet_view("superseded_links", [folder / "superseded_links.parquet"], SUPERSEDED_LINKS)
-        create_link_views(db, self.warehouse, folder, self.record)
+        for name in MERGED_TABLES:
+            self.create_view(db, name)
+        create_link_views(db, self.warehouse, self.warehouse.merged(self.version), self.record)
+
+    def create_view(self, db: Database, name: str) -> None:
+        view, table = MERGED_TABLES[name]
+        db.parquet_view(view, [self.warehouse.merged(self.version) / f"{name}.parquet"], table)
 
 
 def create_link_views(db: Database, warehouse: Warehouse, folder: Location, record: Record) -> None:

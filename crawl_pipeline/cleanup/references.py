@@ -4,12 +4,9 @@ from dataclasses import dataclass, field
 
 from crawl_pipeline.merged import MERGED_RECORD
 from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import ASSETS
-from crawl_pipeline.project.site import HASHES_FILE, MANIFEST, Site
+from crawl_pipeline.project.site import HASHES_FILE, MANIFEST, RANKS_FILE, SNAPSHOT_FILE, Site
 from crawl_pipeline.stages.extract import Shaping
 from crawl_pipeline.warehouse import read_record
-
-_MADE_FROM_MERGED = (*ASSETS["snapshot"].files, *ASSETS["pagerank"].files)
 
 
 @dataclass
@@ -39,7 +36,7 @@ def _add_published(found: References, site: Site, day: str) -> None:
         found.merged.add(manifest["merged"])
         found.chunks.update(entry["version"] for key in ("chunks", "lenders", "files") for entry in manifest[key])
     # These lag behind the manifest until they are rebuilt, and the next day's diff reads them meanwhile.
-    for name in _MADE_FROM_MERGED:
+    for name in (SNAPSHOT_FILE, RANKS_FILE):
         if record := site.record(site.published, day, name):
             found.merged.add(record["inputs"]["merged"])
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from crawl_pipeline.errors import PipelineError, StorageError
-from crawl_pipeline.project.site import MANIFEST, REPORT_FILE, SNAPSHOT_FILE, Site
+from crawl_pipeline.project.site import MANIFEST, RANKS_FILE, REPORT_FILE, SNAPSHOT_FILE, Site
 from crawl_pipeline.warehouse import Record, fingerprint
 
 # Raise this when the same input file would give other rows.
@@ -24,7 +24,7 @@ class Asset(NamedTuple):
 # In build order. `pages` stands for the chunks and the links too, which are published with it.
 ASSETS = {
     "pages": Asset((), ("complete_input",), (MANIFEST,)),
-    "pagerank": Asset(("pages",), ("rank_valid",), ("pagerank.parquet",)),
+    "pagerank": Asset(("pages",), ("rank_valid",), (RANKS_FILE,)),
     "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,)),
     "diff": Asset(
         ("snapshot",), ("same_scope", "size_ratio"), ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet")

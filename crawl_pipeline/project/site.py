@@ -24,6 +24,7 @@ from crawl_pipeline.warehouse import Record, read_record
 
 MANIFEST = "chunks.json"
 SNAPSHOT_FILE = "snapshot.parquet"
+RANKS_FILE = "pagerank.parquet"
 REPORT_FILE = "report.html"
 HASHES_FILE = "hashes.json"
 

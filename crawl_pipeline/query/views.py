@@ -8,6 +8,7 @@ from crawl_pipeline.database import Database, literal_path, sql_text
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.crawl_folder import is_day
 from crawl_pipeline.project.plan import Plan, State
+from crawl_pipeline.project.site import RANKS_FILE, SNAPSHOT_FILE
 from crawl_pipeline.schema import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
 
 _DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}
@@ -33,11 +34,11 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         return views[0] not in absent
 
     is_ranked = is_offered("pagerank", "pagerank", "links")
-    db.parquet_view("ranks", [folder / "pagerank.parquet"] if is_ranked else [], PAGERANK)
+    db.parquet_view("ranks", [folder / RANKS_FILE] if is_ranked else [], PAGERANK)
     for view in ("fetches", "pages", "redirects", *(("pagerank", "links") if is_ranked else ())):
         db.view(view, f"views/{view}")
     if is_offered("snapshot", "snapshot"):
-        db.parquet_view("snapshot", [folder / "snapshot.parquet"], SNAPSHOT)
+        db.parquet_view("snapshot", [folder / SNAPSHOT_FILE], SNAPSHOT)
     if is_offered("diff", *_DIFF_TABLES, "findings", "segments"):
         for name, table in _DIFF_TABLES.items():
             db.parquet_view(f"{name}_rows", [folder / f"{name}.parquet"], table)
@@ -45,7 +46,7 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
             db.execute(f"create view {name} as from {name}_rows order by url")
         previous_day = (plan.published(day, "diff") or {})["inputs"]["previous_day"]
         was_ranked = previous_day and plan.published(previous_day, "pagerank")
-        files = [site.published / previous_day / "pagerank.parquet"] if was_ranked else []
+        files = [site.published / previous_day / RANKS_FILE] if was_ranked else []
         db.parquet_view("previous_ranks", files, PAGERANK)
         create_finding_views(db, site.settings.segments)
     return absent | _create_history_views(db, plan, day)

@@ -2,9 +2,9 @@
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.limits import MAX_REDIRECT_HOPS
-from crawl_pipeline.merged import MERGED_RECORD, Merged, create_link_views
+from crawl_pipeline.merged import MERGED_RECORD, MERGED_TABLES, Merged, create_link_views
 from crawl_pipeline.project.plan import ASSETS
-from crawl_pipeline.schema import CHUNK_PAGES, FETCHES, REDIRECTS, SUPERSEDED_LINKS
+from crawl_pipeline.schema import CHUNK_PAGES
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.stages.revisits import borrow, has_revisits
 from crawl_pipeline.storage.location import Location
@@ -36,11 +36,7 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: lis
             db.parquet_view("revisit_pages", [], CHUNK_PAGES)
         db.view("seen", "models/day/seen")
         db.view("latest", "models/day/latest")
-        for name, view, table in (
-            ("fetches", "day_fetches", FETCHES),
-            ("redirects", "day_redirects", REDIRECTS),
-            ("superseded_links", "superseded_links", SUPERSEDED_LINKS),
-        ):
+        for name, (view, table) in MERGED_TABLES.items():
             path = staging / f"{name}.parquet"
             db.write(f"models/day/{name}", table, path, {}, max_hops=MAX_REDIRECT_HOPS)
             db.parquet_view(view, [path], table)

@@ -3,6 +3,7 @@
 from crawl_pipeline.errors import CheckFailedError
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.plan import Check
+from crawl_pipeline.project.site import RANKS_FILE
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.rank_graph import write_pagerank
 
@@ -12,6 +13,6 @@ def build_pagerank(build: Build) -> None:
     passed = Check("rank_valid", True, "Ids are unique, ranks sum to 1, and one more iteration stays in bounds.")
     with build.database() as db:
         Merged.open(build.warehouse, build.inputs["merged"]).create_views(db)
-        result = write_pagerank(db, build.staging / "pagerank.parquet", build.record(passed))
+        result = write_pagerank(db, build.staging / RANKS_FILE, build.record(passed))
     if result.fault:
         raise CheckFailedError("rank_valid", result.fault)

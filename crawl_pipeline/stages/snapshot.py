@@ -8,7 +8,7 @@ from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.plan import Check
 from crawl_pipeline.project.scope import Scope, patterns
 from crawl_pipeline.project.site import SNAPSHOT_FILE
-from crawl_pipeline.schema import FETCHES, SNAPSHOT
+from crawl_pipeline.schema import SNAPSHOT
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.page_changes import find_page_changes
 from crawl_pipeline.warehouse import Record
@@ -33,7 +33,7 @@ def build_snapshot(build: Build) -> None:
 
 
 def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path, footer: Record) -> int:
-    db.parquet_view("day_fetches", [merged.warehouse.merged(merged.version) / "fetches.parquet"], FETCHES)
+    merged.create_view(db, "fetches")
     included, excluded = patterns(scope)
     only_measured = not merged.facts["fetches"]
     return db.write(

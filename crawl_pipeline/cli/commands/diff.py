@@ -90,6 +90,7 @@ def _compare(
 ) -> bool:
     """Whether every check passed."""
     from crawl_pipeline.database import Database
+    from crawl_pipeline.project.site import RANKS_FILE
     from crawl_pipeline.query.export import export
     from crawl_pipeline.query.views import create_finding_views
     from crawl_pipeline.schema import DIFF, PAGERANK
@@ -115,7 +116,7 @@ def _compare(
         say(diff_summary(summary))
         if summary["rows"] or summary["redirects_changed"] or summary["links_broken"]:
             for view, crawl in (("ranks", now.crawl), ("previous_ranks", before.crawl)):
-                ranks = crawl.snapshot.parent / "pagerank.parquet"
+                ranks = crawl.snapshot.parent / RANKS_FILE
                 db.parquet_view(view, [ranks] if ranks.exists() else [], PAGERANK)
             create_finding_views(db, settings.segments)
             say_findings(db, _FINDINGS_SHOWN)
