@@ -15,7 +15,7 @@ def missing_crawl(site: Site, now: datetime, watched_since: datetime) -> Alert |
         return None
     # A crawler in another time zone may be a day ahead. Any later date is a slip, which must not silence us.
     tomorrow = (now.date() + timedelta(days=1)).isoformat()
-    latest = next((day for day in reversed(site.folders) if day <= tomorrow and site.has_crawl(day)), None)
+    latest = site.latest_crawl(until=tomorrow)
     since = _arrival(site, date.fromisoformat(latest), now) if latest else watched_since.astimezone(now.tzinfo)
     missed = (now - since - min(period / 4, _LONGEST_GRACE)) // period
     if missed < 1:

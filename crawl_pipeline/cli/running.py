@@ -141,7 +141,7 @@ class _Run:
             with suppress(StorageError), explained_failures():  # the day that has the fault will report it
                 plan.site.list_all()
         days = [day for day in plan.site.folders if self._day in (None, day)]
-        latest = next((day for day in reversed(days) if plan.site.has_crawl(day)), None)
+        latest = plan.site.choose_crawl(self._day)
         self.found_a_day |= latest is not None
         if latest is None and self._day is None:
             say(f"{name}  no crawl yet")

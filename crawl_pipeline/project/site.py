@@ -108,6 +108,16 @@ class Site:
     def has_crawl(self, day: str) -> bool:
         return MANIFEST in self.listing(self.published, day) or not all(map(is_hidden, self.listing(self.crawls, day)))
 
+    def choose_crawl(self, day: str | None) -> str | None:
+        """The given day if it has a crawl. With none given, the latest that has."""
+        if day is None:
+            return self.latest_crawl()
+        return day if day in self.folders and self.has_crawl(day) else None
+
+    def latest_crawl(self, until: str | None = None) -> str | None:
+        """Of all days, or of those up to and including `until`. Earlier folders are not listed."""
+        return next((day for day in reversed(self.folders) if day <= (until or day) and self.has_crawl(day)), None)
+
     def days_before(self, day: str) -> Iterator[str]:
         """Latest first."""
         return reversed(self.folders[: bisect_left(self.folders, day)])

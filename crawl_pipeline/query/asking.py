@@ -58,7 +58,7 @@ class OpenDay:
         self.absent = create_day_views(db, self.plan, self.day)
         self._note = note
         self._note_staleness()
-        if day is None and (latest := next(filter(self.site.has_crawl, reversed(self.site.folders)))) != self.day:
+        if day is None and (latest := self.site.latest_crawl()) != self.day:
             note(f"The crawl of {latest} is not published, so this is {self.day}. `crawl-pipeline status` says why.")
 
     def results(self, sql: str) -> Iterator[duckdb.DuckDBPyRelation]:

@@ -19,6 +19,7 @@ def command(
 ) -> None:
     """Print the path of a day's HTML report, after building it if it is stale."""
     from crawl_pipeline.cli.output import out_location
+    from crawl_pipeline.project.crawl_folder import check_day_option
     from crawl_pipeline.project.folder import Project
     from crawl_pipeline.project.plan import Plan, State
     from crawl_pipeline.project.site import REPORT_FILE, Site
@@ -29,7 +30,11 @@ def command(
     if out and target and (out.endswith("/") or target.is_folder()):
         target = target / REPORT_FILE
     plan = Plan(Site(opened, opened.choose_site(site), hashing=True))
-    day = _choose_day(plan, day)
+    check_day_option(day)
+    # The latest crawl is meant even if it is not built yet, or failed: an older report would mislead.
+    if not (chosen := plan.site.choose_crawl(day)):
+        raise PipelineError(f"There is no crawl in {plan.site.crawls / (day or '')}, and so no report.")
+    day = chosen
     plan = _bring_up_to_date(plan, day)
 
     failed = [check for check in plan.checks(day) if not check.passed]
@@ -43,17 +48,6 @@ def command(
         with staged_for(target) as staged, report.local_copy() as source:
             shutil.copyfile(source, staged)
     say(str(target or report))
-
-
-def _choose_day(plan: "Plan", day: str | None) -> str:
-    """The latest crawl is meant even if it is not built yet, or failed: an older report would mislead."""
-    from crawl_pipeline.project.crawl_folder import check_day_option
-
-    check_day_option(day)
-    site = plan.site
-    if chosen := next((each for each in reversed(site.folders) if day in (None, each) and site.has_crawl(each)), None):
-        return chosen
-    raise PipelineError(f"There is no crawl in {site.crawls / (day or '')}, and so no report.")
 
 
 def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
