@@ -57,16 +57,14 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
     with warehouse.staging() as staging:
         try:
             STAGES[asset](Build(plan, day, inputs, staging, force))
-        except CheckFailedError as error:
+        except Exception as error:
             if _is_overtaken(plan, look(), day, asset):
                 return False
+            if not isinstance(error, CheckFailedError):
+                raise
             check = Check(error.check, False, str(error), error.exit_code)
             warehouse.write_json(failure, {"inputs": inputs, "checks": [check]})
             return True
-        except Exception:
-            if _is_overtaken(plan, look(), day, asset):
-                return False
-            raise
         # From here on `gc` cannot run, so whatever the inputs refer to now is there to stay.
         fresh = look()
         if fresh.inputs(day, asset) != inputs:

@@ -47,6 +47,12 @@ def patterns(scope: Scope | None) -> tuple[str | None, str | None]:
     return included, excluded
 
 
+def diff_patterns(before: Scope | None, now: Scope | None) -> dict[str, str | None]:
+    """Both sides' patterns, under the names that the diff's SQL binds."""
+    names = ("included_before", "excluded_before", "included_now", "excluded_now")
+    return dict(zip(names, (*patterns(before), *patterns(now)), strict=True))
+
+
 def recorded_scope(file: Location) -> Scope | None:
     """The scope in a Parquet file's footer: one of our snapshots, or another's JSON object under the key `scope`."""
     try:

@@ -8,7 +8,7 @@ from crawl_pipeline.database import Database
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.plan import Check
-from crawl_pipeline.project.scope import Scope, differences, patterns
+from crawl_pipeline.project.scope import Scope, diff_patterns, differences
 from crawl_pipeline.project.site import SNAPSHOT_FILE
 from crawl_pipeline.schema import BROKEN_LINKS, DIFF, REDIRECT_DIFF, SNAPSHOT
 from crawl_pipeline.settings import SiteSettings
@@ -69,14 +69,11 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
     with db.schema("previous"):
         before.create_views(db)
     db.connection.create_function("is_disallowed", robots.is_disallowed)
-    scopes = dict(zip(("included_now", "excluded_now"), patterns(now.scope), strict=True))
-    scopes |= dict(zip(("included_before", "excluded_before"), patterns(before.scope), strict=True))
     now_facts, before_facts = now.merged.facts, before.merged.facts
-    # Crawled pages and pages that were only measured are no sample of each other.
-    presence_known = _kind_of_day(now_facts) == _kind_of_day(before_facts)
     params = {
-        "presence_known": presence_known,
-        **scopes,
+        # Crawled pages and pages that were only measured are no sample of each other.
+        "presence_known": _kind_of_day(now_facts) == _kind_of_day(before_facts),
+        **diff_patterns(before.scope, now.scope),
         "lcp_tolerance": settings.lcp_tolerance_ms,
         "score_tolerance": settings.score_tolerance,
         "links_known_now": now_facts["links_known"],

@@ -6,7 +6,7 @@ from crawl_pipeline.database import Database, Layout
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.plan import Check
-from crawl_pipeline.project.scope import Scope, patterns
+from crawl_pipeline.project.scope import Scope, diff_patterns, patterns
 from crawl_pipeline.project.site import SNAPSHOT_FILE
 from crawl_pipeline.schema import SNAPSHOT
 from crawl_pipeline.stages.base import Build
@@ -53,7 +53,7 @@ def self_diff(db: Database, path: Path) -> Check:
     db.parquet_view("snapshot", [path], SNAPSHOT)
     with db.schema("previous"):
         db.parquet_view("snapshot", [path], SNAPSHOT)
-    every_url = dict.fromkeys(("included_now", "excluded_now", "included_before", "excluded_before"))
+    every_url = diff_patterns(None, None)
     find_page_changes(db, has_previous=True, presence_known=True, lcp_tolerance=0.0, score_tolerance=0.0, **every_url)
     if offenders := db.rows("checks/self_diff_empty"):
         examples = ", ".join(str(row["url"]) for row in offenders)
