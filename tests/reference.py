@@ -109,9 +109,12 @@ def commands(group=None, prefix=""):
                 value = "" if parameter.is_flag else parameter.metavar or choices or "VALUE"
                 usage = f"{parameter.opts[0]} {value}".strip()
             if parameter.name != "project":
-                rows.append(
-                    (f"`{usage}`", (parameter.help or "") + (f" Or `${parameter.envvar}`." if parameter.envvar else ""))
-                )
+                notes = [parameter.help]
+                if parameter.default and "Default" not in parameter.help:
+                    notes.append(f"Default: {parameter.default}.")
+                if parameter.envvar:
+                    notes.append(f"Or `${parameter.envvar}`.")
+                rows.append((f"`{usage}`", " ".join(notes)))
         text += f"\n## `{prefix}{name}`\n\n{command.help}\n" + (
             "\n" + table(("Argument", "Meaning"), rows) if rows else ""
         )

@@ -9,4 +9,5 @@ ProjectOption = Annotated[
     Path | None, typer.Option("--project", metavar="DIR", help="The project folder. Default: the current one.")
 ]
 SiteOption = Annotated[str | None, typer.Option("--site", metavar="SITE", help="May be left out if there is one site.")]
+SitesOption = Annotated[str | None, typer.Option("--site", metavar="SITE", help="Default: every site.")]
 DayOption = Annotated[str | None, typer.Option("--day", metavar="YYYY-MM-DD", help="Default: the latest.")]

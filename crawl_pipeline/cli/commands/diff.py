@@ -20,7 +20,8 @@ def command(
     before: Annotated[str, typer.Argument(envvar="DIFF_PREV", help="A crawl file or folder; with --site, a day.")],
     after: Annotated[str, typer.Argument(envvar="DIFF_CURR", help="The later one.")],
     out: Annotated[
-        str | None, typer.Option(envvar="DIFF_OUT", metavar="FILE", help="Write the diff: .parquet, .csv or .json.")
+        str | None,
+        typer.Option(envvar="DIFF_OUT", metavar="FILE", help="Write the diff: .csv, .json, .jsonl or .parquet."),
     ] = None,
     site: Annotated[str | None, typer.Option(metavar="SITE", help="Compare two published days of this site.")] = None,
     url_map: Annotated[
@@ -36,7 +37,9 @@ def command(
     column: Annotated[
         list[str] | None, typer.Option(metavar="OURS=YOURS", help="Read a table's column under another name.")
     ] = None,
-    memory_limit: Annotated[str | None, typer.Option(metavar="SIZE", help="For DuckDB. Default: 4GB.")] = None,
+    memory_limit: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="As the setting `memory_limit`. Default: 4GB.")
+    ] = None,
     project: ProjectOption = None,
 ) -> None:
     """Compare any two crawls. It needs no project."""

@@ -2,11 +2,11 @@ from typing import Annotated
 
 import typer
 
-from crawl_pipeline.cli.options import ProjectOption
+from crawl_pipeline.cli.options import ProjectOption, SitesOption
 
 
 def command(
-    site: Annotated[str | None, typer.Option(metavar="SITE", help="Default: every site.")] = None,
+    site: SitesOption = None,
     day: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD", help="Default: every day.")] = None,
     only: Annotated[
         str | None, typer.Option(metavar="ASSET", help="Redo this asset, build what it lacks, and go no further.")

@@ -1,17 +1,25 @@
 import json
-from typing import Annotated, Literal
+from enum import StrEnum
+from typing import Annotated
 
 import typer
 
-from crawl_pipeline.cli.options import ProjectOption
+from crawl_pipeline.cli.options import ProjectOption, SitesOption
 from crawl_pipeline.cli.terminal import note, say
 from crawl_pipeline.wording import counted
 
 
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
 def command(
-    site: Annotated[str | None, typer.Option(metavar="SITE", help="Default: every site.")] = None,
+    site: SitesOption = None,
     days: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the latest crawl days to show.")] = 14,
-    output_format: Annotated[Literal["table", "json"], typer.Option("--format", case_sensitive=False)] = "table",
+    output_format: Annotated[
+        Format, typer.Option("--format", case_sensitive=False, help="Default: table.")
+    ] = Format.TABLE,
     project: ProjectOption = None,
 ) -> None:
     """Show which days are done, stale or failed, and why."""
@@ -31,7 +39,7 @@ def command(
     statuses = {each.name: day_statuses(each, shown[0]) if shown else [] for each in sites}
 
     with quiet_if_pipe_closes():
-        if output_format == "json":
+        if output_format == Format.JSON:
             say(json.dumps([status._asdict() for name in names for status in statuses[name]], indent=1))
         elif not shown:
             say("\n".join(f"{name}  no crawl yet" for name in names))
