@@ -3,20 +3,15 @@
 import email
 import email.policy
 import json
-import socket
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from aiosmtpd.controller import Controller
 
+from tests.services.servers import free_ports
+
 SECRET = "s3cr3t-t0ken"
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 class Webhook:
@@ -76,7 +71,7 @@ class Mailbox:
 
     def __init__(self):
         self.messages, self.recipients = [], []
-        self._controller = Controller(self, hostname="127.0.0.1", port=free_port(), server_hostname="localhost")
+        self._controller = Controller(self, hostname="127.0.0.1", port=free_ports(1)[0], server_hostname="localhost")
         self.url = f"mailto://127.0.0.1:{self._controller.port}?from=crawl@example.com&to=team@example.com"
 
     async def handle_DATA(self, server, session, envelope):

@@ -18,7 +18,8 @@ from crawl_pipeline.alerts import claim, note_failed_run, notify, receivers
 from crawl_pipeline.alerts.alert import Alert
 from crawl_pipeline.alerts.messages import message_about
 from crawl_pipeline.project.folder import Project
-from tests.receivers import SECRET, Mailbox, Webhook, free_port
+from tests.receivers import SECRET, Mailbox, Webhook
+from tests.services.servers import free_ports
 
 NOW = datetime.now(UTC)
 TODAY = NOW.date().isoformat()
@@ -154,7 +155,7 @@ def test_addresses_come_from_the_environment_and_may_be_rotated(project, monkeyp
 def test_no_secret_reaches_a_message_log_or_file(project, caplog, capfd, webhook):
     caplog.set_level(1)
     with Webhook(99, 403) as hook:
-        down = f"127.0.0.1:{free_port()}"
+        down = f"127.0.0.1:{free_ports(1)[0]}"
         urls = [
             hook.url.replace("http", "json"),
             f"json://{down}/{SECRET}",

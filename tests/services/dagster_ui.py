@@ -1,7 +1,6 @@
 """`crawl-pipeline ui` as a user starts it, and a browser to look at it with."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -9,8 +8,8 @@ from contextlib import contextmanager
 
 import psutil
 import requests
-from playwright.sync_api import sync_playwright
 
+from tests.services.browser import chromium
 from tests.services.servers import free_ports, wait_until
 
 _SELECTOR = {"repositoryLocationName": "crawl-pipeline", "repositoryName": "__repository__"}
@@ -94,15 +93,8 @@ def serving(project, **environment):
 
 @contextmanager
 def browser_page(width=1400, height=900):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert chromium, "these tests need chromium on PATH"
-    flags = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--no-first-run", *(f"--disable-{flag}" for flag in flags)]
-        )
+    with chromium() as browser:
         page = browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(120_000)
         page.route(lambda url: not url.startswith(("http://127.0.0.1:", "blob:")), lambda route: route.abort())
         yield page
-        browser.close()

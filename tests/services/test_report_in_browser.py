@@ -1,20 +1,13 @@
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.services.browser import chromium
 from tests.support import HOST, Folder, html, redirect, response
 
 pytestmark = pytest.mark.services
 
-OFFLINE = [
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 SCRIPT = "<script>window.attacked = 1</script><img src=x onerror='window.attacked = 1'>"
 JAVASCRIPT = "javascript:window.attacked=1"
 PATHS = [f"/{'shop' if number % 2 else 'blog'}/{number}" for number in range(40)]
@@ -43,10 +36,8 @@ def report(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "chromium is not on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture

@@ -93,7 +93,7 @@ def test_diff_reads_files_and_folders_and_writes_its_result(bucket):
 
 @pytest.mark.parametrize("command", ["run", "status", "gc", "diff"])
 @pytest.mark.parametrize("fault", ["secret", "key", "no keys", "bucket", "endpoint"])
-def test_a_bad_set_up_is_one_clear_error_and_never_an_empty_crawl(bucket, project, monkeypatch, command, fault):
+def test_a_bad_set_up_is_one_clear_error_and_never_an_empty_crawl(bucket, project, command, fault):
     bucket.put(f"crawls/example/{ONE}/a.warc", response("/"))
     url = f"s3://missing-{uuid.uuid4().hex}/folder" if fault == "bucket" else bucket.url
     variables, message = {
