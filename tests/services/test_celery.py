@@ -16,7 +16,6 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline.orchestration.broker import Broker
 from crawl_pipeline.orchestration.chunks import Batch, deal
 from crawl_pipeline.orchestration.handover import Handover
 from crawl_pipeline.project.folder import Project
@@ -65,6 +64,9 @@ class Cluster:
         )
 
     def workers(self, *names, settings=""):
+        # `make test` collects this file too, without the celery extra.
+        from crawl_pipeline.orchestration.broker import Broker
+
         workers = [self.start(self.machine(name, settings), "worker") for name in names]
         for worker in workers:
             worker.wait_for("is waiting for steps")
