@@ -10,7 +10,7 @@ from crawl_pipeline.project.site import MANIFEST, REPORT_FILE, SNAPSHOT_FILE, Si
 from crawl_pipeline.warehouse import Record, fingerprint
 
 # Raise this when the same input file would give other rows.
-EXTRACTOR_VERSION = 1
+EXTRACTOR_VERSION = 2
 TREND_CRAWLS = 30
 
 
@@ -23,7 +23,7 @@ class Asset(NamedTuple):
 
 # In build order. `pages` stands for the chunks and the links too, which are published with it.
 ASSETS = {
-    "pages": Asset((), ("complete_input",), (MANIFEST,)),
+    "pages": Asset((), ("complete_input",), (MANIFEST,), logic=2),
     "pagerank": Asset(("pages",), ("rank_valid",), ("pagerank.parquet",)),
     "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,)),
     "diff": Asset(
