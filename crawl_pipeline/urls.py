@@ -16,6 +16,13 @@ from crawl_pipeline.limits import MAX_URL_LENGTH
 Rewrite = Sequence[Sequence[str]]  # pairs of a pattern and its replacement
 
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
+# The same in text that does not parse, perhaps because its password holds a / ? or #.
+_LOOSE_CREDENTIALS = re.compile(
+    r"""^( [\x00-\x20]*+ (?: (?:https?|ftp|wss?): | (?:[a-z][a-z0-9+.-]*:)? [/\\][\t\n\r]*[/\\] ) [/\\\t\n\r]*+ )
+    (?: [^/?#:@\[]*+ : (?!\d*[/?#]) [^@]*+ )?  # a user, and what is no port
+    [^/?#]*@""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 # Characters that mean the same, escaped or not. Delimiters such as / ? # & = + and % do not.
 _PLAIN = frozenset(string.ascii_letters + string.digits + "-._~!'()*,:@^")
@@ -65,7 +72,7 @@ def forms_of_all(texts: Iterable[str], bases: Iterable[str], rewrite: Rewrite) -
     values: list[Any] = []
     for text, base in zip(texts, bases, strict=True):
         url = resolve(text, base) or (resolve(text) if base else None)
-        values += _forms(url or text[:MAX_URL_LENGTH], url is not None, rules)
+        values += _forms(url or _unparsed(text), url is not None, rules)
     width = len(UrlForms._fields)
     return [values[place::width] for place in range(width)]
 
@@ -73,6 +80,11 @@ def forms_of_all(texts: Iterable[str], bases: Iterable[str], rewrite: Rewrite) -
 def key(canonical: str) -> int:
     """A stable, non-negative 63-bit hash. Joining on it spares reading the text."""
     return xxh3_64_intdigest(canonical.encode()) >> 1
+
+
+def _unparsed(text: str) -> str:
+    """With the brackets, it still does not parse."""
+    return _LOOSE_CREDENTIALS.sub(r"\1[hidden]", text)[:MAX_URL_LENGTH]
 
 
 @lru_cache(maxsize=2**12)  # many hrefs come to the same URL

@@ -1,13 +1,15 @@
 import json
 import uuid
 
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from crawl_pipeline import urls
 from crawl_pipeline.limits import MAX_URL_LENGTH
-from tests.support import html, response
+from tests.readers.exports import as_json_lines
+from tests.support import HOST, html, redirect, response
 
 PIECES = [
     *"/?#&=%.:@ \\\t+'é",
@@ -108,3 +110,41 @@ def test_sharing_the_parsing_between_pages_gives_what_parsing_each_link_would(pr
     assert sorted((row["src"], row["dst_canonical"], row["dst_can_rank"]) for row in got) == sorted(
         (page, forms.canonical, forms.can_rank) for page, forms in expected
     )
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "https://me:secret@a b/",
+        "https://me:secret@a.com:99999/",
+        "https://me:secret#secret@a.com/",
+        "https://me:secret/secret@a.com/",
+        pytest.param("https://me:secret@a.com/" + "x" * MAX_URL_LENGTH, id="too long"),
+        "//me:secret@[/",
+        "ftp:me:secret@a.com",
+        "HTTP:\\\\me:secret@a.com",
+        "\\\\me:secret@a.com",
+        "/\t/me:secret@a.com",
+    ],
+)
+def test_no_spelling_of_a_password_reaches_a_chunk(project, url):
+    head = f'<base href="{url}"><link rel=canonical href="{url}"><meta http-equiv=refresh content="0;url={url}">'
+    page = response("/", html(head=head, body=f'<a href="{url}">link</a>'))
+    project.crawl("2026-03-01", [page, redirect("/moved", url)])
+    table = [{"src": url, "dst": "/"}, {"src": HOST, "dst": url}]
+    (project.day("2026-03-01") / "links.jl").write_text(as_json_lines(table))
+    project.build(asset="pages")
+    rows = [row for file in project.warehouse.glob("chunks/*/*") for row in pq.read_table(file).to_pylist()]
+    assert len(rows) == 5
+    assert "secret" not in str(rows)
+
+
+@pytest.mark.parametrize("text", ["https://a b/@me", "https://a b:80/@me", "http://[::x]/@me", "me:you@"])
+def test_an_at_sign_elsewhere_is_no_password(text):
+    assert urls.forms(text).canonical == text
+
+
+def test_a_fragment_does_not_cost_the_path_its_last_character(project):
+    project.crawl("2026-03-01", [response("/", html(links=["/a \t#top", "/b\x01#top"]))])
+    project.build(asset="pages")
+    assert project.rows("select dst_canonical from links order by all") == [("/a%20",), ("/b%01",)]

@@ -18,6 +18,8 @@ _FORMS = pa.schema(
 )
 _coded = pa.DictionaryArray.from_arrays
 _SPACE = r"\t\n\f\r\x{a0}"
+# An @ after anything that can lead to a host. Browsers take \ for /, skip line breaks, and need no slash after `http:`.
+MAYBE_PASSWORD = r"(?is:(?://|\\|/[\t\n\r]|(?:https?|ftp|wss?):).*@)"
 
 Columns = dict[str, pa.Array]
 
@@ -65,7 +67,7 @@ def is_absolute(texts: pa.Array) -> pa.Array:
 
 
 def may_hold_password(texts: pa.Array) -> pa.Array:
-    return pc.and_(pc.match_substring(texts, "@"), pc.match_substring(texts, "//"))
+    return pc.match_substring_regex(texts, MAYBE_PASSWORD)
 
 
 def as_found(found: pa.Array, resolved: pa.Array) -> pa.Array:

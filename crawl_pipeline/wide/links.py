@@ -8,6 +8,7 @@ from crawl_pipeline.limits import MAX_TEXT_LENGTH
 from crawl_pipeline.schema import CHUNK_LINKS
 from crawl_pipeline.urls import Rewrite
 from crawl_pipeline.wide.columns import (
+    MAYBE_PASSWORD,
     Columns,
     as_found,
     distinct_pairs,
@@ -90,9 +91,10 @@ def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Arr
 
 
 def _cut_fragments(hrefs: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """A fragment has no part in resolving the rest, unless white space stands before it or at its end."""
+    """A fragment has no part in resolving the rest, unless white space stands around it or its # is a password's."""
+    stays_whole = pc.match_substring_regex(hrefs, rf"[\x00- ](?:#|$)|{MAYBE_PASSWORD}")
     halves = pc.split_pattern(hrefs, "#", max_splits=1)
-    is_cut = pc.and_not(pc.equal(pc.list_value_length(halves), 2), pc.match_substring_regex(hrefs, r" #|[\x00- ]$"))
+    is_cut = pc.and_not(pc.equal(pc.list_value_length(halves), 2), stays_whole)
     fragments = pc.binary_join_element_wise("#", halves.values.take(pc.subtract(halves.offsets[1:], 1)), "")
     return pc.if_else(is_cut, pc.list_element(halves, 0), hrefs), pc.if_else(is_cut, fragments, "")
 
