@@ -7,17 +7,24 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
+import pyarrow as pa
 import pytest
 
 from benchmarks.soak import soak
 from crawl_pipeline import pipeline
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.database import Database
+from crawl_pipeline.errors import PipelineError, StorageError
 from crawl_pipeline.project.folder import Project
+from crawl_pipeline.readers import exports
 from crawl_pipeline.runtime import progress, workers
 from crawl_pipeline.stages import extract
+from crawl_pipeline.storage.location import Location
 from tests.contents import assert_whole, contents
+from tests.readers.exports import as_json_lines
 from tests.support import Folder, html, response, small_site
 
 DAY = "2026-03-01"
@@ -168,6 +175,38 @@ def test_a_sound_file_is_not_put_on_record_as_damaged_when_a_write_fails(project
     assert build(project, "pages").facts["pages"] == 5000
 
 
+def test_a_table_is_not_put_on_record_as_too_large_when_the_temporary_folder_is_full(project, monkeypatch):
+    def cramped(*arguments):
+        database = Database("100MB", 1)
+        database.execute("set max_temp_directory_size = '1MB'")  # DuckDB sets it from the free space
+        return database
+
+    rows = ({"url": f"https://example.com/{number}", "title": f"{number:01000}"} for number in range(100_000))
+    (project.day(DAY) / "pages.jl").write_text(as_json_lines(rows))
+    monkeypatch.setattr(exports, "Database", cramped)
+    with pytest.raises(StorageError, match="Free some disk space"):
+        build(project, "pages")
+    assert not list(project.warehouse.glob("verdicts/*"))
+
+
+def test_a_table_is_not_put_on_record_as_damaged_when_memory_runs_out(project, monkeypatch):
+    (project.day(DAY) / "pages.csv").write_text("url,status\nhttps://example.com/,200\n")
+    monkeypatch.setattr(exports, "table_rows", Mock(side_effect=pa.ArrowMemoryError("malloc failed")))
+    with pytest.raises((MemoryError, PipelineError)):
+        build(project, "pages")
+    assert not list(project.warehouse.glob("verdicts/*"))
+
+
+def test_ctrl_c_in_the_middle_of_a_table_leaves_no_temporary_folder(project, monkeypatch, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("scratch")
+    (project.day(DAY) / "pages.csv").write_text("url,status\nhttps://example.com/,200\n")
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setattr(extract, "widen", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        build(project, "pages")
+    assert not list(scratch.iterdir())
+
+
 def lose_a_worker(project, monkeypatch):
     """Kills one of two processes that read a day's files, and checks that the next build finishes the day."""
     crawls = Project.open(project.path).crawls
@@ -198,3 +237,20 @@ def test_a_worker_that_dies_even_where_the_others_ignore_sigterm(project, monkey
         lose_a_worker(project, monkeypatch)
     finally:
         signal.signal(signal.SIGTERM, handler)
+
+
+class Fatal(str):
+    """A setting that kills the process that uses it."""
+
+    def __hash__(self):
+        os._exit(1)
+
+
+def test_a_worker_that_dies_leaves_nothing_staged(project, monkeypatch):
+    files = [Location(str(project.crawl(DAY, FIRST, f"{number}.warc"))) for number in range(2)]
+    monkeypatch.setattr(extract, "_GROUP_FILES", 1)
+    monkeypatch.setattr(extract, "usable_cores", lambda: 2)
+    tasks = [extract.Task(file, file.info(), file.name) for file in files]
+    with pytest.raises(PipelineError, match="worker process died"):
+        extract.extract(tasks, extract.Shaping([(Fatal(), "")], {}), Project.open(project.path).warehouse, "2GB")
+    assert not list((project.warehouse / "staging").iterdir())

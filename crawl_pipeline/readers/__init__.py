@@ -1,6 +1,6 @@
 """A module per input format. Each gives the same raw rows, and `open_source` picks one by the file's content."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers.base import Reading, Source
@@ -24,6 +24,6 @@ def open_source(source: Source) -> Reading | None:
     return open_export(source)
 
 
-def _exchanges(source: Source, zipped: bool) -> Iterator[list[Exchange]]:
+def _exchanges(source: Source, zipped: bool) -> Generator[list[Exchange]]:
     with source.path.open("rb") as file:
         yield from exchange_batches(wacz_members(file) if zipped else [(None, read_records(file))])

@@ -1,6 +1,6 @@
 """What every reader takes and gives."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -39,7 +39,7 @@ class Reading:
     """A recognised file. `batches` is lazy, and raises UnreadableError if the file turns out to be damaged."""
 
     datasource: str
-    batches: Iterator[Any]
+    batches: Generator[Any]  # closing it frees the reader's temporary files
     to_rows: Callable[[Any], Iterator[Rows]] = _as_they_are  # the part that another process can do
 
 

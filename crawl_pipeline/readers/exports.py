@@ -1,16 +1,17 @@
 """Recognising, by content, every crawl file that is not a web archive."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
+from tempfile import gettempdir
 
 import duckdb
 import pyarrow as pa
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.errors import UnreadableError, is_disk_fault, is_interruption
+from crawl_pipeline.errors import StorageError, UnreadableError, is_disk_fault, is_interruption
 from crawl_pipeline.readers.advertools import ADVERTOOLS
 from crawl_pipeline.readers.base import Reading, Rows, Source
 from crawl_pipeline.readers.csv_table import CsvTable, find_header
@@ -94,7 +95,7 @@ def _reading(source: Source, resources: ExitStack, database: Database, table: Ta
     if match is None:
         raise UnreadableError(_UNKNOWN)
 
-    def rows(held: ExitStack) -> Iterator[Rows]:
+    def rows(held: ExitStack) -> Generator[Rows]:
         with held, _explained():
             yield from table_rows(database, table, match)
 
@@ -108,7 +109,10 @@ def _explained() -> Iterator[None]:
         yield
     # RuntimeError is for a Parquet footer that is not UTF-8. Arrow passes on a failure in mid-stream as OSError.
     except (duckdb.Error, pa.ArrowException, UnicodeError, RuntimeError, OSError) as error:
-        if getattr(error, "errno", None) or is_disk_fault(error) or is_interruption(error):
+        if "max_temp_directory_size" in str(error):  # DuckDB calls this, too, a lack of memory
+            raise StorageError(f"{gettempdir()} is full. Free some disk space or set TMPDIR, and run again.") from None
+        is_machines = isinstance(error, MemoryError) or getattr(error, "errno", None) or is_disk_fault(error)
+        if is_machines or is_interruption(error):
             raise  # no fault of the file's, against which the verdict would stand for good
         if str(error).startswith("Out of Memory"):
             raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None

@@ -46,7 +46,7 @@ def read_reports(documents: Iterable[Any]) -> Reading:
     if not runs:
         raise UnreadableError("this Lighthouse report measures no page load. Run Lighthouse in navigation mode.")
     table = pa.Table.from_pylist([{"position": position, **run} for position, run in enumerate(runs)], _SCHEMA)
-    return Reading("lighthouse", iter([Rows(fetches=table)]))
+    return Reading("lighthouse", (rows for rows in [Rows(fetches=table)]))
 
 
 def _run(report: dict[str, Any]) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import tempfile
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures import CancelledError, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -22,10 +22,16 @@ Job = Callable[[Any], Iterable[Any]]
 # Like `flat_map`, but free to spread the calls over processes.
 Mapper = Callable[[Job, Iterable[Any]], Iterator[Any]]
 
+# In a worker process: a file that is there for as long as the parent wants results.
+_go_on: Path | None = None
+
 
 def flat_map(job: Job, items: Iterable[Any]) -> Iterator[Any]:
-    """All that the job yields for each item, in order."""
-    return chain.from_iterable(map(job, items))
+    """All that the job yields for each item, in order. A worker that is told to stop does so between items."""
+    for item in items:
+        if _go_on and not _go_on.exists():
+            raise CancelledError
+        yield from job(item)
 
 
 def usable_cores() -> int:
@@ -40,14 +46,16 @@ class Workers:
         self._pool: ProcessPoolExecutor | None = None
         self._resources = ExitStack()
         self._folder = self._resources.enter_context(scratch_folder())
+        self._go_on = self._folder / "go-on"
 
     def __enter__(self) -> "Workers":
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
-        self._resources.close()
+        with self._resources:
+            if self._pool:
+                self._go_on.unlink()  # unlike making a file, this works on a full disk
+                self._pool.shutdown(cancel_futures=True)
 
     def flat_map(self, job: Job, items: Iterable[Any], worthwhile: int = 6) -> Iterator[Any]:
         """Few items are in flight, and they and their results wait on disk, so memory is bounded."""
@@ -58,14 +66,13 @@ class Workers:
         if is_small or self._count == 1:
             yield from flat_map(job, items)
             return
-        # Forking a process that runs DuckDB's or Dagster's threads is unsafe.
-        self._pool = self._pool or ProcessPoolExecutor(
-            self._count, multiprocessing.get_context("spawn"), _follow_parent
-        )
+        self._pool = self._pool or self._new_pool()
         in_flight: deque[Future[Path]] = deque()
         try:
             for item in items:
-                in_flight.append(self._pool.submit(_work, job, _spool([item], self._folder)))
+                spooled = _spool([item], self._folder)
+                with _ctrl_c_held():
+                    in_flight.append(self._pool.submit(_work, job, spooled))
                 if len(in_flight) > 2 * self._count:
                     yield from _unspool(in_flight.popleft().result())
             while in_flight:
@@ -75,6 +82,21 @@ class Workers:
             for process in list(self._pool._processes.values()):
                 process.kill()
             raise PipelineError("A worker process died, perhaps for lack of memory. Run again.") from error
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        self._go_on.touch()
+        # Forking a process that runs DuckDB's or Dagster's threads is unsafe.
+        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _follow_parent, (self._go_on,))
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A worker that starts meanwhile inherits this, and so never sees Ctrl-C, not even during its imports."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _work(job: Job, items: Path) -> Path:
@@ -96,9 +118,10 @@ def _unspool(path: Path) -> Iterator[Any]:
             yield pickle.load(file)
 
 
-def _follow_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and does not outlive a parent that is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _follow_parent(go_on: Path) -> None:
+    """A worker stops when its parent says so, and does not outlive a parent that is killed."""
+    global _go_on
+    _go_on = go_on
 
     def wait() -> None:
         parent = multiprocessing.parent_process()

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
@@ -19,6 +21,7 @@ from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Rows, Source
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, usable_cores
+from crawl_pipeline.storage import leases
 from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.urls import Rewrite
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record
@@ -85,20 +88,24 @@ def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memor
     fair_share = 1.2 * total / processes
     apart = [group for group in groups if _size(group) <= fair_share]
     here = [group for group in groups if _size(group) > fair_share]
-    extract_group = partial(_extract_group, shaping=shaping, warehouse=warehouse)
-    with Workers(processes) as workers:
-        shared = partial(extract_group, mapper=workers.flat_map)
-        for done in accumulate(chain(workers.flat_map(extract_group, apart, worthwhile=2), flat_map(shared, here))):
+    # The staging folder is this process's, so that it goes even if a worker is killed.
+    with warehouse.staging() as staging, Workers(processes) as workers:
+        extract_group = partial(_extract_group, shaping=shaping, warehouse=warehouse, staging=staging)
+        sizes_apart = workers.flat_map(extract_group, apart, worthwhile=2)
+        sizes_here = flat_map(partial(extract_group, mapper=workers.flat_map), here)
+        for done in accumulate(chain(sizes_apart, sizes_here)):
             progress.report("Reading files", done, total)
 
 
-def _extract_group(tasks: list[Task], shaping: Shaping, warehouse: Warehouse, mapper: Mapper = flat_map) -> list[int]:
+def _extract_group(
+    tasks: list[Task], shaping: Shaping, warehouse: Warehouse, staging: Path, mapper: Mapper = flat_map
+) -> list[int]:
     """Returns the size of each file, for the progress bar."""
     # Publishing waits on the disk or on S3, so it goes on while the next file is read.
-    with warehouse.staging() as staging, ThreadPoolExecutor(4) as publishers:
+    with leases.shared(warehouse.root), TemporaryDirectory(dir=staging) as own, ThreadPoolExecutor(4) as publishers:
         publishing = []
         for number, task in enumerate(tasks):
-            folder = staging / str(number)
+            folder = Path(own, str(number))
             folder.mkdir()
             facts = _stage_chunk(task, shaping, folder, mapper)
             # The version stands for the bytes that were hashed, and must never name any others.
@@ -131,7 +138,8 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
             to_wide = partial(_wide_rows, to_rows=reading.to_rows, version=task.version, rewrite=shaping.rewrite)
             facts: Record = {"datasource": reading.datasource, **dict.fromkeys(_COUNTS, 0)}
             batches = _counted(mapper(to_wide, reading.batches), facts, task)
-            write_wide(batches, staging / "pages.parquet", staging / "links.parquet", lambda: {"facts": facts})
+            with closing(reading.batches):
+                write_wide(batches, staging / "pages.parquet", staging / "links.parquet", lambda: {"facts": facts})
     except UnreadableError as error:
         return {"unreadable": str(error)}
     finally:
