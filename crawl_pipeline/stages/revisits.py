@@ -3,9 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+import duckdb
+import pyarrow as pa
 
 from crawl_pipeline import urls
-from crawl_pipeline.database import Database, sql_text
+from crawl_pipeline.database import Database
 from crawl_pipeline.merged import BORROWED_LINKS
 from crawl_pipeline.readers.base import Rows
 from crawl_pipeline.runtime.workers import Workers
@@ -16,6 +20,13 @@ from crawl_pipeline.wide import WideRows, widen
 from crawl_pipeline.wide.files import write_wide
 
 _FETCHES_PER_BATCH = 1_000
+_LINKS_PER_BATCH = 2**17
+
+
+class _Batch(NamedTuple):
+    rows: Rows
+    version: str  # of the chunk that holds the revisits
+    is_first: bool  # of those that have these fetches
 
 
 def has_revisits(chunks: list[Record]) -> bool:
@@ -66,16 +77,21 @@ def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Record], lender
     return {row["chunk_version"] for row in db.rows("models/revisit/lenders")}
 
 
-def _borrowed_batches(db: Database) -> Iterator[tuple[Rows, str]]:
-    """Each with the version of the chunk that holds its revisits."""
-    query = sql_text("models/revisit/batch")
-    for batch in db.rows("models/revisit/batches"):
-        fetches, links = (
-            db.connection.sql(query, params={"name": name, "batch": batch["batch"]}).to_arrow_table()
-            for name in ("borrowed_fetches", "borrowed_links")
-        )
-        yield Rows(fetches, links), batch["chunk_version"]
+def _borrowed_batches(db: Database) -> Iterator[_Batch]:
+    """A few revisits can borrow any number of links, so those come in pieces."""
+
+    def of_batch(table: str, number: int) -> duckdb.DuckDBPyRelation:
+        # Unlike a query with parameters, this streams.
+        return db.connection.table(table).filter(f"batch = {number:d}")
+
+    for row in db.rows("models/revisit/batches"):
+        fetches = of_batch("borrowed_fetches", row["batch"]).to_arrow_table()
+        reader = of_batch("borrowed_links", row["batch"]).to_arrow_reader(_LINKS_PER_BATCH)
+        pieces = (pa.Table.from_batches([piece]) for piece in reader)
+        yield _Batch(Rows(fetches, next(pieces, None)), row["chunk_version"], is_first=True)
+        for links in pieces:
+            yield _Batch(Rows(fetches, links), row["chunk_version"], is_first=False)
 
 
-def _widen_batch(batch: tuple[Rows, str], rewrite: urls.Rewrite) -> Iterator[WideRows]:
-    return widen(*batch, rewrite)
+def _widen_batch(batch: _Batch, rewrite: urls.Rewrite) -> Iterator[WideRows]:
+    return widen(batch.rows, batch.version, rewrite, with_pages=batch.is_first)

@@ -5,8 +5,10 @@ It is done in Arrow and not in SQL: a batch's links repeat few texts, and the wo
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -19,25 +21,30 @@ from crawl_pipeline.wide.links import wide_links
 
 # Each slice of links becomes a row group. Small ones let a look-up skip most of a file.
 MOST_LINKS_PER_SLICE = 2**16
-_URL_BYTES_PER_SLICE = 2**25
+_URL_BYTES_PER_SLICE = 2**24
 
 WideRows = tuple[Literal["pages", "links"], pa.Table]
 
 
-def widen(rows: Rows, version: str, rewrite: Rewrite) -> Iterator[WideRows]:
+def widen(rows: Rows, version: str, rewrite: Rewrite, with_pages: bool = True) -> Iterator[WideRows]:
     """Rows of schema.CHUNK_PAGES and CHUNK_LINKS."""
     fetches = with_robots_rules(declared(rows.fetches, RAW_FETCHES)) if rows.fetches else None
-    if fetches:
+    if fetches and with_pages:
         yield "pages", wide_fetches(fetches, version, rewrite)
     if rows.links:
-        links = declared(rows.links, RAW_LINKS)
-        size = _slice_size(len(links), fetches)
-        for start in range(0, len(links), size):
-            yield "links", wide_links(links.slice(start, size), fetches, version, rewrite)
+        for links in _slices(declared(rows.links, RAW_LINKS), fetches):
+            yield "links", wide_links(links, fetches, version, rewrite)
 
 
-def _slice_size(links: int, fetches: pa.RecordBatch | None) -> int:
-    """The slices are of even size, and smaller where a long base would be repeated in every target."""
-    longest = pc.max(pc.binary_length(pc.coalesce(fetches["base"], fetches["url"]))).as_py() if fetches else 0
-    most = min(MOST_LINKS_PER_SLICE, _URL_BYTES_PER_SLICE // int(longest + 1) + 1)
-    return math.ceil(links / math.ceil(links / most))
+def _slices(links: pa.RecordBatch, fetches: pa.RecordBatch | None) -> Iterator[pa.RecordBatch]:
+    """Of even weight. A link weighs more where its target will be long, as all are under a long base."""
+    if fetches:
+        of_page = pc.binary_length(pc.coalesce(fetches["base"], fetches["url"]))
+        base_bytes = of_page.take(pc.index_in(links["position"], fetches["position"]))
+    else:
+        base_bytes = pc.binary_length(links["src"])
+    url_bytes = pc.add(base_bytes, pc.binary_length(links["href"])).fill_null(0).to_numpy()
+    weights = np.maximum(url_bytes, _URL_BYTES_PER_SLICE // MOST_LINKS_PER_SLICE).cumsum()
+    shares = np.linspace(0, weights[-1], math.ceil(weights[-1] / _URL_BYTES_PER_SLICE) + 1)
+    for start, end in pairwise(sorted(set(weights.searchsorted(shares, "right").tolist()))):
+        yield links.slice(start, end - start)
