@@ -15,7 +15,7 @@ _URLS = ("final_url", "url", "src", "dst")
 _MEASUREMENTS = ("lcp_ms", "composite")
 _PAGE_FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "meta_robots")
 _FLAGS = (
-    *("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "single_run"),
+    *("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "canonical_in_header", "single_run"),
     *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
 )
 _NUMBERS = (*_MEASUREMENTS, "lcp_spread", "score_spread")

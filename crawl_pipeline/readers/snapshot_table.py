@@ -5,7 +5,8 @@ from crawl_pipeline.readers.headers import Format
 _FIELDS = (
     *("final_url", "url", "lcp_ms", "composite", "device", "indexable", "title", "h1"),
     # What our own snapshots add
-    *("not_indexable_reason", "meta_noindex", "header_noindex", "single_run", "lcp_spread", "score_spread"),
+    *("not_indexable_reason", "meta_noindex", "header_noindex", "canonical_in_header"),
+    *("single_run", "lcp_spread", "score_spread"),
     *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
 )
 

@@ -30,6 +30,8 @@ select
         as header_robots,
     case when is_page and meta_noindex then 'noindex' when is_page and not meta_noindex then '' end as meta_robots,
     if(is_page and canonical_known is not false, as_target(canonical_url), null) as html_canonical,
+    case when is_page and canonical_in_header then html_canonical when is_page and not canonical_in_header then '' end
+        as header_canonical,
     if(is_page and is_verdict_known, indexable, null) as own_indexable,
     is_page and is_verdict_known as own_indexable_known,
     if(is_page, nullif(not_indexable_reason, ''), null) as own_reason,

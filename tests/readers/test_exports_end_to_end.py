@@ -96,6 +96,7 @@ def test_a_published_snapshot_reads_back_as_its_crawl(tmp_path, diff):
     folder = Folder(tmp_path / "project")
     noindex = html(head='<meta name="robots" content="noindex">')
     records = [response("/", html("Home")), response("/hidden", noindex), response("/gone", status=404)]
+    records.append(response("/print", headers={"Link": "</>; rel=canonical"}))
     folder.crawl("2026-03-01", [*records, redirect("/old", "/")])
     (folder.day("2026-03-01") / "more.csv").write_text(f"url,title\n{A},Only a title\n")
     (folder.day("2026-03-01") / "home.json").write_text(json.dumps([report(f"{HOST}/", lcp) for lcp in (900, 1500)]))
@@ -104,7 +105,8 @@ def test_a_published_snapshot_reads_back_as_its_crawl(tmp_path, diff):
     (folder.day("2026-03-02") / "copy").write_bytes(published.read_bytes())
     folder.run()
     first, second = (folder.query("from snapshot order by final_url", "--day", f"2026-03-0{day}") for day in (1, 2))
-    assert pick(first, "lcp_spread") == [600, None, None, None]
+    assert pick(first, "lcp_spread") == [600, None, None, None, None]
+    assert sorted(pick(first, "canonical_in_header"), key=str) == [False, False, False, None, True]
     assert second == first
     assert diff(folder.day("2026-03-01"), published) == []
 
