@@ -1,4 +1,5 @@
 import json
+import re
 import uuid
 
 import pyarrow.parquet as pq
@@ -39,7 +40,8 @@ def test_web_platform_tests(samples):
     for case in cases:
         got = urls.forms(case["input"], case["base"] or "")
         if case.get("failure"):
-            assert (got.canonical, got.origin, got.can_rank) == (case["input"], None, False), case
+            kept = re.sub(r"^(\w+:/*).*@", r"\1[hidden]", case["input"])
+            assert (got.canonical, got.origin, got.can_rank) == (kept, None, False), case
             continue
         credentials = case["username"] + (f":{case['password']}" if case["password"] else "")
         expected = case["href"].replace(f"{credentials}@", "", 1) if credentials else case["href"]
@@ -128,14 +130,15 @@ def test_sharing_the_parsing_between_pages_gives_what_parsing_each_link_would(pr
     ],
 )
 def test_no_spelling_of_a_password_reaches_a_chunk(project, url):
-    head = f'<base href="{url}"><link rel=canonical href="{url}"><meta http-equiv=refresh content="0;url={url}">'
+    head = f'<link rel=canonical href="{url}"><meta http-equiv=refresh content="0;url={url}">'
     page = response("/", html(head=head, body=f'<a href="{url}">link</a>'))
-    project.crawl("2026-03-01", [page, redirect("/moved", url)])
+    based = response("/based", html(head=f'<base href="{url}">', links=["?page=2"]))
+    project.crawl("2026-03-01", [page, based, redirect("/moved", url)])
     table = [{"src": url, "dst": "/"}, {"src": HOST, "dst": url}]
     (project.day("2026-03-01") / "links.jl").write_text(as_json_lines(table))
     project.build(asset="pages")
     rows = [row for file in project.warehouse.glob("chunks/*/*") for row in pq.read_table(file).to_pylist()]
-    assert len(rows) == 5
+    assert len(rows) == 7
     assert "secret" not in str(rows)
 
 
