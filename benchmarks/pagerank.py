@@ -53,7 +53,7 @@ PEER_EDGES = """
 
 def write_openjdk_graph(folder: Path) -> None:
     """The tables that the pipeline makes of the real crawl."""
-    with tempfile.TemporaryDirectory() as project, Database() as db:
+    with tempfile.TemporaryDirectory() as project, Database("4GB") as db:
         day = Path(project, "crawls", "openjdk", "2026-01-01")
         day.mkdir(parents=True)
         (day / "crawl.warc.gz").symlink_to(crawl("openjdk"))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.project.crawl_folder import SCOPE_FILE, content_digests, is_side_file
+from crawl_pipeline.project.crawl_folder import content_digests, is_ignored, is_side_file
 from crawl_pipeline.project.plan import Check
 from crawl_pipeline.project.scope import Scope, recorded_scope, scope_of
 from crawl_pipeline.project.site import MANIFEST, SNAPSHOT_FILE
@@ -77,7 +77,7 @@ class _Input:
         self._is_folder = location.is_folder()
         folder = location if self._is_folder else location.parent
         files: dict[str, FileInfo] = location.files() if self._is_folder else {location.name: location.info()}
-        self.ignored = [name for name in files if self._is_folder and is_side_file(name) and name != SCOPE_FILE]
+        self.ignored = [name for name in files if self._is_folder and is_ignored(name)]
         names = [name for name in files if not (self._is_folder and is_side_file(name))]
         for name, digest in zip(names, content_digests([folder / name for name in names]), strict=True):
             self.tasks[name] = Task(folder / name, files[name], shaping.version(digest))

@@ -40,13 +40,13 @@ def literal_path(path: Path | Location) -> str:
 class Database:
     """An in-memory DuckDB. Table and view names come from our code; everything from users is bound."""
 
-    def __init__(self, memory_limit: str | None = None, threads: int | None = None) -> None:
+    def __init__(self, memory_limit: str, threads: int | None = None) -> None:
+        self.memory_limit = memory_limit
         self._resources = ExitStack()
         spill = self._resources.enter_context(scratch_folder())
         config: dict[str, Any] = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
         config["checkpoint_threshold"] = "1TB"  # a checkpoint would compress tables that are read once
-        if memory_limit:
-            config["memory_limit"] = memory_limit
+        config["memory_limit"] = memory_limit
         config["threads"] = threads or usable_cores()
         self.connection = duckdb.connect(config=config)
         self.connection.execute("set enable_progress_bar = false")

@@ -213,8 +213,7 @@ def lose_a_worker(project, monkeypatch):
     for number in range(12):
         (crawls / f"example/{DAY}/{number}.warc").create(response(f"/{number}"))
     monkeypatch.setattr(extract, "_GROUP_FILES", 1)
-    for module in (extract, workers):
-        monkeypatch.setattr(module, "usable_cores", lambda: 2)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     others = set(multiprocessing.active_children())
 
     def kill_one(task, *_):
@@ -249,7 +248,7 @@ class Fatal(str):
 def test_a_worker_that_dies_leaves_nothing_staged(project, monkeypatch):
     files = [Location(str(project.crawl(DAY, FIRST, f"{number}.warc"))) for number in range(2)]
     monkeypatch.setattr(extract, "_GROUP_FILES", 1)
-    monkeypatch.setattr(extract, "usable_cores", lambda: 2)
+    monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     tasks = [extract.Task(file, file.info(), file.name) for file in files]
     with pytest.raises(PipelineError, match="worker process died"):
         extract.extract(tasks, extract.Shaping([(Fatal(), "")], {}), Project.open(project.path).warehouse, "2GB")

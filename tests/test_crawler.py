@@ -50,6 +50,7 @@ def test_a_day_is_crawled_once_and_only_when_asked(project, today):
     assert "crawled already" in project.run("--crawl").err
     assert (project.path / "runs").read_text() == "run\n"
     assert crawl_files(project) == [f"example/{today}{name}" for name in ("", "/.crawled", "/site.warc.gz")]
+    assert "ignored" not in project.run().out + project.cli("status").out
 
 
 @pytest.mark.parametrize("name", ["site.warc.gz", "mine.warc.gz"])

@@ -209,7 +209,7 @@ def test_the_folders_of_a_killed_process_go_and_those_of_a_live_one_stay(project
         import os, sys
         from crawl_pipeline.database import Database
         from crawl_pipeline.project.folder import Project
-        with Project.open(sys.argv[1]).warehouse.staging() as staging, Database():
+        with Project.open(sys.argv[1]).warehouse.staging() as staging, Database("1GB"):
             (staging / "half.parquet").write_text("half")
             os.kill(os.getpid(), 9)
     """

@@ -46,7 +46,7 @@ def redirect(name, final, **columns):
 def rank(tmp_path):
     def run(links=(), fetches=(), redirects=(), threads=None):
         path = tmp_path / "pagerank.parquet"
-        with Database(threads=threads) as db:
+        with Database("1GB", threads) as db:
             for name, table, rows in (
                 ("day_links", schema.CHUNK_LINKS, links),
                 ("day_fetches", schema.FETCHES, fetches),

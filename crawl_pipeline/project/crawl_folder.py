@@ -12,6 +12,8 @@ from crawl_pipeline.runtime import progress
 from crawl_pipeline.storage.location import Location
 
 SCOPE_FILE = "scope.json"
+# Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
+CRAWLED_MARKER = ".crawled"
 REMOVED_SUFFIX = ".removed"
 
 _SIDE_FILE = re.compile(
@@ -28,6 +30,11 @@ _SIDE_FILE = re.compile(
 def is_side_file(name: str) -> bool:
     """Whether a path names something that crawlers and desktops leave beside their output."""
     return bool(_SIDE_FILE.search(name))
+
+
+def is_ignored(name: str) -> bool:
+    """A side file, but for those that we read or write."""
+    return is_side_file(name) and name not in (SCOPE_FILE, CRAWLED_MARKER)
 
 
 def is_hidden(name: str) -> bool:

@@ -15,6 +15,7 @@ from crawl_pipeline.project.crawl_folder import (
     content_digests,
     is_day,
     is_hidden,
+    is_ignored,
     is_side_file,
 )
 from crawl_pipeline.project.folder import Project
@@ -183,7 +184,7 @@ class Site:
 
     def _find_day_files(self, day: str) -> DayFiles:
         listing = self.listing(self.crawls, day)
-        ignored = [name for name in listing if is_side_file(name)]
+        ignored = [name for name in listing if is_ignored(name)]
         present = {name: info for name, info in listing.items() if not is_side_file(name)}
         markers = [name for name, info in present.items() if name.endswith(REMOVED_SUFFIX) and not info.size]
         removed = {marker.removesuffix(REMOVED_SUFFIX) for marker in markers}

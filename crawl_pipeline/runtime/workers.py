@@ -15,12 +15,16 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from pydantic import ByteSize, TypeAdapter
+
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.runtime.scratch import scratch_folder
 
 Job = Callable[[Any], Iterable[Any]]
 # Like `flat_map`, but free to spread the calls over processes.
 Mapper = Callable[[Job, Iterable[Any]], Iterator[Any]]
+
+_LEAST_MEMORY_EACH = 500_000_000
 
 # In a worker process: a file that is there for as long as the parent wants results.
 _go_on: Path | None = None
@@ -38,11 +42,16 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def processes_within(memory_limit: str) -> int:
+    memory = int(TypeAdapter(ByteSize).validate_python(memory_limit))
+    return max(1, min(usable_cores(), memory // _LEAST_MEMORY_EACH))
+
+
 class Workers:
     """A process pool that starts only when there is enough work to pay for it."""
 
-    def __init__(self, count: int | None = None) -> None:
-        self._count = count or usable_cores()
+    def __init__(self, count: int) -> None:
+        self._count = count
         self._pool: ProcessPoolExecutor | None = None
         self._resources = ExitStack()
         self._folder = self._resources.enter_context(scratch_folder())

@@ -5,6 +5,7 @@ import math
 from crawl_pipeline.project.plan import Check
 from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.warehouse import Record
+from crawl_pipeline.wording import counted
 
 _MEASUREMENTS = {"lcp": ("LCP", "lcp_tolerance_ms", " ms"), "score": ("the score", "score_tolerance", " points")}
 _FIELDS = ("status", "indexable", "canonical", "title", "description", "h1", "lcp", "score")
@@ -14,7 +15,8 @@ _ONE_WAY = 0.9
 def size_ratio(summary: Record, settings: SiteSettings) -> Check:
     rows, pages = summary["counted"], summary["pages"]
     share = f" ({rows / pages:.1%})" if pages else ""
-    figures = f"{rows:,} diff rows for {pages:,} pages{share}; the limit is {settings.max_diff_ratio * 100:g}%."
+    limit = f"{settings.max_diff_ratio * 100:g}%"
+    figures = f"{counted(rows, 'diff row')} for {counted(pages, 'page')}{share}; the limit is {limit}."
     if not rows or rows < settings.max_diff_ratio * pages:
         return Check("size_ratio", True, figures)
     return Check("size_ratio", False, f"{figures} {diagnose(summary)}")

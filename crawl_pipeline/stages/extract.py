@@ -13,14 +13,13 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pydantic import ByteSize, TypeAdapter
 
 from crawl_pipeline.errors import InputsChangedError, UnreadableError
 from crawl_pipeline.project.plan import EXTRACTOR_VERSION
 from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Rows, Source
 from crawl_pipeline.runtime import progress
-from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, usable_cores
+from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, processes_within
 from crawl_pipeline.storage import leases
 from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.urls import Rewrite
@@ -31,7 +30,6 @@ from crawl_pipeline.wide.files import write_wide
 # Small files go to a process in groups.
 _GROUP_BYTES = 16 * 2**20
 _GROUP_FILES = 250
-_LEAST_MEMORY_EACH = 500_000_000
 _COUNTS = ("links", "fetches", "answers", "revisits", "bad_pages")
 _ANSWERS = pa.array(["answer", "measurement"])
 
@@ -81,8 +79,7 @@ def group_tasks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
 def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memory_limit: str) -> None:
     """Publish a chunk, or a verdict, for each task."""
     groups = sorted(group_tasks(tasks), key=_size, reverse=True)
-    memory = int(TypeAdapter(ByteSize).validate_python(memory_limit))
-    processes = max(1, min(usable_cores(), memory // _LEAST_MEMORY_EACH))
+    processes = processes_within(memory_limit)
     total = _size(tasks)
     # A group to a process is the cheapest way, unless the others would wait for it. Then they share its parsing.
     fair_share = 1.2 * total / processes

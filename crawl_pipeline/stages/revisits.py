@@ -12,7 +12,7 @@ from crawl_pipeline import urls
 from crawl_pipeline.database import Database
 from crawl_pipeline.merged import BORROWED_LINKS
 from crawl_pipeline.readers.base import Rows
-from crawl_pipeline.runtime.workers import Workers
+from crawl_pipeline.runtime.workers import Workers, processes_within
 from crawl_pipeline.schema import CHUNK_PAGES
 from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.warehouse import Record, Warehouse
@@ -64,7 +64,7 @@ def borrow(
     for table in ("fetches", "links"):
         db.table(f"borrowed_{table}", f"models/revisit/{table}")
     pages = staging / "revisits"
-    with Workers() as workers:
+    with Workers(processes_within(db.memory_limit)) as workers:
         batches = workers.flat_map(partial(_widen_batch, rewrite=rewrite), _borrowed_batches(db))
         write_wide(batches, pages, staging / BORROWED_LINKS)
     db.parquet_view("revisit_pages", [pages], CHUNK_PAGES)

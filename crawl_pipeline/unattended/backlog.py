@@ -6,10 +6,11 @@ from math import inf
 from typing import NamedTuple
 
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.project.crawl_folder import CRAWLED_MARKER
 from crawl_pipeline.project.plan import Plan
 from crawl_pipeline.project.site import Site
 from crawl_pipeline.storage.location import Location
-from crawl_pipeline.unattended.crawler import CRAWLED_MARKER, is_crawled_marker
+from crawl_pipeline.unattended.crawler import is_crawled_marker
 from crawl_pipeline.warehouse import fingerprint
 
 # How long a day waits for an earlier one that is still being written, to be spared a second diff.

@@ -13,15 +13,13 @@ from uuid import uuid4
 from filelock import FileLock
 
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.project.crawl_folder import is_side_file
+from crawl_pipeline.project.crawl_folder import CRAWLED_MARKER, is_side_file
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.home import home_folder
 from crawl_pipeline.runtime.processes import process_group
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.storage.location import Location
 
-# Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
-CRAWLED_MARKER = ".crawled"
 # There while files arrive one by one. Being empty, it fails `complete_input`, so that half a crawl is never published.
 _UNFINISHED_MARKER = "crawl-unfinished"
 _WORK_PREFIX = ".crawling-"

@@ -54,7 +54,7 @@ def test_one_column_costs_about_its_own_bytes(bucket, relay, tmp_path):
     footer = pq.read_metadata(path)
     column = sum(footer.row_group(group).column(0).total_compressed_size for group in range(footer.num_row_groups))
     bucket.put("wide.parquet", path.read_bytes())
-    with Database() as db:
+    with Database("1GB") as db:
         db.parquet_view("wide", [Location(f"{bucket.url}/wide.parquet")], ())
         assert db.execute("select count(distinct narrow) from wide").fetchall() == [(1000,)]
     fetched = sum(exchange.bytes_fetched for exchange in relay.log)

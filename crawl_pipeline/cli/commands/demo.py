@@ -37,7 +37,7 @@ def command(
     plan = Plan(Site(project, project.choose_site(None)))
     day = plan.site.choose_day(None)
     say(f"\nWhat changed on {day}, gravest first:")
-    with Database() as db:
+    with Database(project.settings.memory_limit) as db:
         create_day_views(db, plan, day)
         say_findings(db, 20)
     say()
