@@ -17,6 +17,7 @@ from crawl_pipeline.stages.revisits import find_lenders
 from crawl_pipeline.stages.snapshot import SELF_DIFF_PASSED, self_diff, write_snapshot
 from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.warehouse import Record, Warehouse
+from crawl_pipeline.wording import counted
 
 
 @dataclass(frozen=True)
@@ -52,9 +53,8 @@ def open_sides(
             check = self_diff(db, snapshot)
         notes = [f"{side.location}: ignored {', '.join(sorted(side.ignored))}."] if side.ignored else []
         if unread := merged.facts["bad_pages"]:
-            notes.append(
-                f"{side.location}: {unread:,} pages could not be read in full, so some fields are not compared."
-            )
+            pages = counted(unread, "page")
+            notes.append(f"{side.location}: {pages} could not be read in full, so some fields are not compared.")
         sides.append(Side(Crawl(Location(str(snapshot)), merged, side.scope()), check, notes))
         earlier = chunks
     return sides[0], sides[1]
