@@ -10,6 +10,7 @@ from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract
 from crawl_pipeline.stages.merge import NOTHING_READ, merge
 from crawl_pipeline.stages.revisits import find_lenders, has_revisits
 from crawl_pipeline.warehouse import Record, stage_json
+from crawl_pipeline.wording import counted
 
 _UNREADABLE_INPUT = 2
 
@@ -113,7 +114,7 @@ def _complete_input(build: Build, listed: dict[str, list[Record]]) -> Check:
     if faults:
         more = [f"And {len(faults) - 10:,} more files."] if len(faults) > 10 else []
         raise CheckFailedError("complete_input", "\n".join(faults[:10] + more), _UNREADABLE_INPUT)
-    return Check("complete_input", True, f"All {len(listed['chunks']):,} files read to their end.")
+    return Check("complete_input", True, f"{counted(len(listed['chunks']), 'file')} read to the end.")
 
 
 def _earlier_chunks(site: Site, day: str) -> list[Record]:
