@@ -32,6 +32,7 @@ THREADS = os.cpu_count() or 1
 # A power iteration that changes the ranks by this much, in L1, leaves them within MAX_ERROR.
 TOLERANCE = MAX_ERROR * (1 - DAMPING) / DAMPING
 
+PEER_MEMORY = "20GB"
 PEER_NODES = """
     create table nodes as
     with ids as (
@@ -65,7 +66,7 @@ def write_openjdk_graph(folder: Path) -> None:
             db.connection.view(f"day_{name}").write_parquet(str(folder / f"{name}.parquet"), compression="zstd")
 
 
-def open_day(folder: Path, memory_limit: str | None = None) -> Database:
+def open_day(folder: Path, memory_limit: str) -> Database:
     db = Database(memory_limit)
     for name in TABLES:
         db.connection.read_parquet([str(file) for file in folder.glob(f"{name}*.parquet")]).create_view(f"day_{name}")
@@ -81,7 +82,7 @@ def ours(folder: Path, out: Path) -> tuple[int, int, int]:
 
 
 def peer(rank, folder: Path, out: Path) -> None:
-    with open_day(folder) as db:
+    with open_day(folder, PEER_MEMORY) as db:
         db.view("rank_links", "models/rank_links")
         # Left to itself, the planner builds its hash tables on the links, which is much slower.
         db.execute("set disabled_optimizers = 'join_order, build_side_probe_side'")
@@ -110,7 +111,7 @@ def igraph_ranks(nodes: int, sources: np.ndarray, targets: np.ndarray) -> list[f
 
 
 def our_graph(folder: Path) -> Graph:
-    with open_day(folder) as db:
+    with open_day(folder, "4GB") as db:
         return load_graph(db)
 
 
