@@ -66,15 +66,13 @@ def against_scripts(name: str, scratch: Path, repeat: int) -> None:
 def on_one_file(scratch: Path) -> None:
     warc = crawl("openjdk")
     big = scratch / "big.warc.gz"
-    for copies, cores in ((3, (2, 1)), (-(-BIG_BYTES // warc.stat().st_size), (2,))):
+    for copies in (3, -(-BIG_BYTES // warc.stat().st_size)):
         with big.open("wb") as file:  # gzip members can follow each other
             for _ in range(copies):
                 file.write(warc.read_bytes())
         contenders = [
-            Contender(
-                f"{count} core(s)", on_cores, (count, ours, big, scratch / "ours"), target=1.7 if count == 1 else None
-            )
-            for count in cores
+            Contender("two cores", on_cores, (2, ours, big, scratch / "ours")),
+            Contender("one core", on_cores, (1, ours, big, scratch / "ours"), target=1.7),
         ]
         compare(f"One WARC of {big.stat().st_size / 1e9:.1f} GB: the openjdk crawl, {copies} times over", contenders)
 
