@@ -40,7 +40,7 @@ def checksum(out: Path, columns: str) -> tuple:
     return *counts, *duckdb.read_parquet(str(links)).aggregate(f"count(*), sum(hash({columns}))").fetchall()
 
 
-def against_scripts(name: str, scratch: Path, repeat: int) -> None:
+def against_scripts(name: str, scratch: Path) -> None:
     warc = crawl(name)
     contenders = [
         Contender("crawl-pipeline", on_cores, (1, ours, warc, scratch / "ours")),
@@ -55,7 +55,7 @@ def against_scripts(name: str, scratch: Path, repeat: int) -> None:
         contenders.append(
             Contender("usual script", on_cores, (1, usual_script.extract, warc, scratch / "usual"), target=10)
         )
-    compare(f"Extraction of the {name} crawl, on one core", contenders, by="cpu", repeat=repeat)
+    compare(f"Extraction of the {name} crawl, on one core", contenders, by="cpu", repeat=3)
     columns = "src_canonical, dst_canonical, dst_can_rank, nofollow"
     found = checksum(scratch / "ours", columns)
     require(found == checksum(scratch / "expert", columns), f"{found[0][0]:,} answers, and {found[1][0]:,} links' URLs")
@@ -85,7 +85,7 @@ def main() -> None:
             if name == "big":
                 on_one_file(Path(scratch))
             else:
-                against_scripts(name, Path(scratch), repeat=1 if name == "openjdk" else 3)
+                against_scripts(name, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -9,14 +9,16 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.readers.base import arrow_schema
 from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES, Table, footer_texts
-from crawl_pipeline.wide import MOST_LINKS_PER_SLICE, WideRows
+from crawl_pipeline.wide import WideRows
 
 _GROUP_BYTES = 32 * 2**20
 _LEAST_ROWS = {"pages": 2**16, "links": 2**14}
 _PAGES_OPTIONS = {"use_dictionary": ["chunk_version", "url_origin"]}
+# Links repeat their targets, so 32 kB will do. The writer holds every row group's filters until the file is closed.
+_BLOOM_FILTER = {"ndv": 24_000, "fpp": 0.01}
 _LINKS_OPTIONS = {
     # These let a look-up of a target skip row groups. A group's least and greatest text would help nobody.
-    "bloom_filter_options": {name: {"ndv": MOST_LINKS_PER_SLICE, "fpp": 0.01} for name in ("dst_key", "dst_normid")},
+    "bloom_filter_options": dict.fromkeys(("dst_key", "dst_normid"), _BLOOM_FILTER),
     "write_statistics": [column.name for column in CHUNK_LINKS if column.type != "varchar"],
     "dictionary_pagesize_limit": 2**30,
 }
