@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from crawl_pipeline.limits import MAX_URL_LENGTH
 
-Rewrite = Sequence[Sequence[str]]  # pairs of a pattern and its replacement
+Rewrite = Sequence[tuple[str, str]]  # a pattern and its replacement
 
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
 # The same in text that does not parse, perhaps because its password holds a / ? or #.
