@@ -40,7 +40,7 @@ def test_the_size_of_the_pieces_changes_no_result(tmp_path, monkeypatch):
     whole = three_days(Folder(tmp_path / "whole"))
     assert list(map(len, whole)) == [120, 0, 123, 10]
     monkeypatch.setattr(warc_rows, "_BATCH_BYTES", 2_000)
-    monkeypatch.setattr(wide, "MOST_LINKS_PER_SLICE", 4)
+    monkeypatch.setattr(wide, "_MOST_LINKS_PER_SLICE", 4)
     monkeypatch.setattr(revisits, "_FETCHES_PER_BATCH", 9)
     monkeypatch.setattr(revisits, "_LINKS_PER_BATCH", 5)
     monkeypatch.setattr(page_changes, "_ROWS_PER_PASS", 9)

@@ -20,7 +20,7 @@ from crawl_pipeline.wide.fetches import wide_fetches, with_robots_rules
 from crawl_pipeline.wide.links import wide_links
 
 # Each slice of links becomes a row group. Small ones let a look-up skip most of a file.
-MOST_LINKS_PER_SLICE = 2**16
+_MOST_LINKS_PER_SLICE = 2**16
 _URL_BYTES_PER_SLICE = 2**24
 
 WideRows = tuple[Literal["pages", "links"], pa.Table]
@@ -44,7 +44,7 @@ def _slices(links: pa.RecordBatch, fetches: pa.RecordBatch | None) -> Iterator[p
     else:
         base_bytes = pc.binary_length(links["src"])
     url_bytes = pc.add(base_bytes, pc.binary_length(links["href"])).fill_null(0).to_numpy()
-    weights = np.maximum(url_bytes, _URL_BYTES_PER_SLICE // MOST_LINKS_PER_SLICE).cumsum()
+    weights = np.maximum(url_bytes, _URL_BYTES_PER_SLICE // _MOST_LINKS_PER_SLICE).cumsum()
     shares = np.linspace(0, weights[-1], math.ceil(weights[-1] / _URL_BYTES_PER_SLICE) + 1)
     for start, end in pairwise(sorted(set(weights.searchsorted(shares, "right").tolist()))):
         yield links.slice(start, end - start)
