@@ -23,6 +23,10 @@ class UnreadableError(PipelineError):
     """Why a crawl file cannot be read, and what to do about it. The caller adds the file's name."""
 
 
+class NoCrawlError(Exception):
+    """What a sound file is, where it holds nothing to read. It is listed as ignored, and does not fail its day."""
+
+
 class InputsChangedError(PipelineError):
     """What a result was made from changed before it could be published."""
 

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawl_pipeline.errors import InputsChangedError, UnreadableError
+from crawl_pipeline.errors import InputsChangedError, NoCrawlError, UnreadableError
 from crawl_pipeline.project.plan import EXTRACTOR_VERSION
 from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Rows, Source
@@ -139,6 +139,8 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
                 write_wide(batches, staging / "pages.parquet", staging / "links.parquet", lambda: {"facts": facts})
     except UnreadableError as error:
         return {"unreadable": str(error)}
+    except NoCrawlError as error:
+        return {"ignored": str(error)}
     finally:
         progress.report(task.file.name, task.info.size, task.info.size)
     return {"ignored": True} if reading.datasource == "warc" and not facts["fetches"] else facts
