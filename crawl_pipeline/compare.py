@@ -12,12 +12,14 @@ from crawl_pipeline.project.site import MANIFEST, SNAPSHOT_FILE
 from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.stages.diff import Crawl
 from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract
+from crawl_pipeline.stages.file_notes import fields_given, named
 from crawl_pipeline.stages.merge import NOTHING_READ, merge
 from crawl_pipeline.stages.revisits import find_lenders
 from crawl_pipeline.stages.snapshot import SELF_DIFF_PASSED, self_diff, write_snapshot
+from crawl_pipeline.storage import checksums
 from crawl_pipeline.storage.location import FileInfo, Location
 from crawl_pipeline.warehouse import Record, Warehouse
-from crawl_pipeline.wording import counted
+from crawl_pipeline.wording import counted, first_few
 
 
 @dataclass(frozen=True)
@@ -50,8 +52,10 @@ def open_sides(
             merged = merge(db, warehouse, chunks, lenders, shaping.rewrite)
             snapshot = scratch / f"snapshot-{len(sides)}.parquet"
             write_snapshot(db, merged, None, snapshot, {})
+            checksums.seal(snapshot)
             check = self_diff(db, snapshot)
         notes = [f"{side.location}: ignored {', '.join(sorted(side.ignored))}."] if side.ignored else []
+        notes += [f"{('before', 'after')[len(sides)]}: {each}" for each in fields_given(chunks)]
         if unread := merged.facts["bad_pages"]:
             pages = counted(unread, "page")
             notes.append(f"{side.location}: {pages} could not be read in full, so some fields are not compared.")
@@ -89,13 +93,14 @@ class _Input:
             if "unreadable" in found:
                 raise PipelineError(f"{task.file}: {found['unreadable'].rstrip('.')}.")
             if "ignored" in found:
-                self.ignored.append(name)
+                self.ignored.append(named(name, found["ignored"]))
             else:
                 chunks.setdefault(task.version, {"name": name, "version": task.version, **found})
         if not any(chunk["answers"] for chunk in chunks.values()):
             has_links = any(chunk["links"] for chunk in chunks.values())
             cause = "it holds links but no pages. Give a folder with the page export too" if has_links else NOTHING_READ
-            raise PipelineError(f"{self.location}: {cause}.")
+            ignored = f" (ignored: {first_few(self.ignored)})" if self.ignored else ""
+            raise PipelineError(f"{self.location}: {cause}{ignored}.")
         return list(chunks.values())
 
     def scope(self) -> Scope | None:

@@ -15,6 +15,7 @@ import duckdb
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.runtime.workers import usable_cores
 from crawl_pipeline.schema import Table, footer_texts
+from crawl_pipeline.storage.checksums import refuse_damaged
 from crawl_pipeline.storage.location import Location
 
 
@@ -35,6 +36,15 @@ def sql_text(name: str) -> str:
 def literal_path(path: Path | Location) -> str:
     """DuckDB treats even a bound path as a glob."""
     return glob.escape(str(path))
+
+
+def declared_schema(table: Table) -> str:
+    """The `schema` option of read_parquet. A column that an older file lacks is NULL, and its `_known` flag false."""
+    defaults = {column.name: "'false'" if column.name.endswith("_known") else "null" for column in table}
+    columns = (
+        f"'{name}': {{name: '{name}', type: '{kind}', default_value: {defaults[name]}}}" for name, kind, _ in table
+    )
+    return f"map {{{', '.join(columns)}}}"
 
 
 class Database:
@@ -102,7 +112,7 @@ class Database:
             yield
 
     def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
-        """A view of Parquet files that we wrote, which is empty if there are none."""
+        """A view of Parquet files that we wrote, in any release, which is empty if there are none."""
         if not files:
             nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in table)
             self.connection.execute(f"create or replace view {name} as select {nulls} where false")
@@ -111,9 +121,10 @@ class Database:
         if isinstance(first, Location) and not first.is_local and not self.connection.filesystem_is_registered("s3"):
             self.connection.register_filesystem(first.query_files)
             self._read_ahead(True)
+        refuse_damaged(files)
         # A folder named like `site=007` must not become a column.
-        relation = self.connection.read_parquet([literal_path(file) for file in files], hive_partitioning=False)
-        relation.create_view(name)
+        query = f"from read_parquet($files, hive_partitioning = false, schema = {declared_schema(table)})"
+        self.connection.sql(query, params={"files": [literal_path(file) for file in files]}).create_view(name)
 
     def write(
         self,

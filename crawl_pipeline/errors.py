@@ -35,6 +35,13 @@ class StorageError(PipelineError):
     """The disk or S3 failed. That says nothing about the data, so it is never put on record."""
 
 
+class DamagedError(PipelineError):
+    """A file in the warehouse is missing, or is not as it was written."""
+
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"{fault}. `crawl-pipeline verify` says how to repair the warehouse.")
+
+
 class BusyError(PipelineError):
     """`gc` found no moment at which it had the warehouse to itself."""
 
@@ -62,7 +69,8 @@ def explained_failures() -> Iterator[None]:
     except (duckdb.IOException, OSError) as error:
         raise _storage_error(error) from error
     except duckdb.Error as error:
-        if passed_on := re.search(r"^StorageError: (.*)", str(error), re.MULTILINE):  # DuckDB keeps only its text
+        # DuckDB keeps only the text of an error that our own code raised under it.
+        if passed_on := re.search(r"(?:^Storage|Damaged)Error: (.*)", str(error), re.MULTILINE):
             raise StorageError(passed_on[1]) from error
         raise
     except Exception as error:

@@ -1,9 +1,10 @@
 """A crawl's chunks, merged: one fetch a URL, redirects followed, and the links that count."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.errors import DamagedError
 from crawl_pipeline.schema import CHUNK_LINKS, FETCHES, REDIRECTS, SUPERSEDED_LINKS
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, Warehouse, read_record
@@ -18,6 +19,11 @@ MERGED_TABLES = {
 }
 
 
+def merged_files(borrows: bool) -> list[str]:
+    """All that a merged folder holds, if any of its chunks `borrows` through revisits or if none does."""
+    return [*(f"{name}.parquet" for name in MERGED_TABLES), *([BORROWED_LINKS] if borrows else []), MERGED_RECORD]
+
+
 @dataclass(frozen=True)
 class Merged:
     warehouse: Warehouse
@@ -28,9 +34,7 @@ class Merged:
     def open(cls, warehouse: Warehouse, version: str) -> "Merged":
         record = read_record(warehouse.merged(version) / MERGED_RECORD)
         if not record:
-            raise PipelineError(
-                f"{warehouse.merged(version)} is missing. `crawl-pipeline run --only pages` makes it again."
-            )
+            raise DamagedError(f"{warehouse.merged(version) / MERGED_RECORD} is missing")
         return cls(warehouse, version, record)
 
     @property
@@ -48,7 +52,7 @@ class Merged:
         db.parquet_view(view, [self.warehouse.merged(self.version) / f"{name}.parquet"], table)
 
 
-def create_link_views(db: Database, warehouse: Warehouse, folder: Location, record: Record) -> None:
+def create_link_views(db: Database, warehouse: Warehouse, folder: Path | Location, record: Record) -> None:
     files = [warehouse.chunk(version) / "links.parquet" for version in record["chunk_links"]]
     db.parquet_view("chunk_links", [*files, folder / BORROWED_LINKS] if record["borrows"] else files, CHUNK_LINKS)
     db.view("day_links", "views/day_links")

@@ -4,7 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Stands in a file's record until the file is published, when storage/checksums.py fills in the digits.
+BLANK_CHECKSUM = "xxh3-128:" + "0" * 32
 
 
 class Column(NamedTuple):
@@ -18,7 +20,8 @@ Table = tuple[Column, ...]
 
 def footer_texts(record: Mapping[str, Any]) -> dict[str, str]:
     """A record as a Parquet file's footer holds it."""
-    return {key: json.dumps(value) for key, value in {"format_version": FORMAT_VERSION, **record}.items()}
+    stamped = {"format_version": FORMAT_VERSION, **record, "checksum": BLANK_CHECKSUM}
+    return {key: json.dumps(value) for key, value in stamped.items()}
 
 
 def _url_columns(prefix: str, what: str) -> Table:

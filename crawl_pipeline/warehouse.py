@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import xxhash
 
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.errors import DamagedError, PipelineError
 from crawl_pipeline.runtime.scratch import scratch_folder
-from crawl_pipeline.schema import FORMAT_VERSION
-from crawl_pipeline.storage import leases
+from crawl_pipeline.schema import BLANK_CHECKSUM, FORMAT_VERSION
+from crawl_pipeline.storage import checksums, leases
 from crawl_pipeline.storage.location import Location
 
 Record = dict[str, Any]
@@ -29,6 +29,9 @@ class Warehouse:
     def chunk(self, version: str) -> Location:
         """One input file's tables. pages.parquet is written last, so a chunk that has it is whole."""
         return self.root / "chunks" / version
+
+    def chunk_files(self, version: str) -> tuple[Location, Location]:
+        return self.chunk(version) / "links.parquet", self.chunk(version) / "pages.parquet"
 
     def verdict(self, version: str) -> Location:
         """Why a file gave no chunk, so that it is not read again."""
@@ -61,12 +64,14 @@ class Warehouse:
     def add(self, folder: Location, *staged: Path) -> None:
         """Publish a chunk or a merged folder, in this order. Another run's files stay, since they may be being read."""
         for path in staged:
+            checksums.seal(path)
             leases.confirm(self.root)
             (folder / path.name).create_from(path)
 
     def replace(self, folder: Location, *staged: Path) -> None:
         """Publish files in this order, each in place of any that is there."""
         for path in staged:
+            checksums.seal(path)
             leases.confirm(self.root)
             (folder / path.name).replace_with(path)
 
@@ -76,15 +81,20 @@ class Warehouse:
 
 
 def stage_json(path: Path, record: Record) -> Path:
-    path.write_text(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1) + "\n")
+    path.write_text(json.dumps(_stamped(record), indent=1) + "\n")
     return path
 
 
 def stage_html(path: Path, page: str, record: Record) -> Path:
     """`page` has no doctype: it is added here, on the line that holds the record."""
-    text = json.dumps({"format_version": FORMAT_VERSION, **record}).replace("<", "\\u003c").replace(">", "\\u003e")
+    text = json.dumps(_stamped(record)).replace("<", "\\u003c").replace(">", "\\u003e")
     path.write_text(f"<!doctype html><!--{text}-->\n{page}", encoding="utf-8")
     return path
+
+
+def _stamped(record: Record) -> Record:
+    """The checksum comes first. A record that was read back gets this release's version in place of its own."""
+    return {"checksum": BLANK_CHECKSUM, **record, "format_version": FORMAT_VERSION}
 
 
 def read_record(location: Location) -> Record | None:
@@ -100,10 +110,11 @@ def read_record(location: Location) -> Record | None:
             else:
                 record = json.load(file)
         version = record["format_version"]
+        record.pop("checksum", None)
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError, pa.ArrowException) as error:
-        raise PipelineError(f"{location} is damaged, or is not ours ({error}). Delete it, and run again.") from error
+    except (ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
+        raise DamagedError(f"{location} is damaged, or is not ours ({error})") from error
     if version > FORMAT_VERSION:
         raise PipelineError(
             f"{location} has format version {version}, and this release reads up to {FORMAT_VERSION}. "

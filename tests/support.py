@@ -8,6 +8,7 @@ import json
 import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -16,6 +17,7 @@ from crawl_pipeline.cli import main
 from crawl_pipeline.pipeline import materialize
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.site import Site
+from crawl_pipeline.stages import replacement
 
 HOST = "https://example.com"
 _record_numbers = itertools.count()
@@ -41,6 +43,10 @@ def cli(*arguments, env=None):
     result = Result(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
     assert "Stack Trace" not in result.err, result.err
     return result
+
+
+def days_later(days):
+    return mock.patch.object(replacement, "today", return_value=replacement.today() + timedelta(days))
 
 
 def html(title="Page", links=(), head="", body=""):

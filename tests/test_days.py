@@ -182,6 +182,7 @@ def test_later_days_carry_a_failed_days_readable_files(project):
     project.build()
     assert state(project, TWO) is State.BLOCKED
     shutil.rmtree(project.path / "crawls")
+    project.build()
     assert state(project, THREE) is State.DONE
     assert titles(project) == expected
 
@@ -203,9 +204,26 @@ def test_deleting_raw_files_never_shrinks_a_day(project):
     project.build()
     assert len(titles(project)) == 11
 
-    project.crawl(ONE, [response("/again")], "c.warc")  # a new file: the day is its folder again
+    project.crawl(ONE, [response("/again")], "c.warc")
     project.build()
-    assert list(titles(project)) == ["/again"]
+    assert len(titles(project)) == 12
+
+
+def test_with_carry_forward_a_later_day_wins_even_if_its_rows_have_no_time(project):
+    project.settings(CARRY)
+    project.crawl(ONE, [response("/a"), response("/b")])
+    a, b = "https://example.com/a", "https://example.com/b"
+    (project.day(ONE) / "speed.csv").write_text(f"url,lcp_ms,device\n{b},1000,mobile")
+    (project.day(ONE) / "links.csv").write_text(f"src,dst\n{a}/t,{a}\n{a}/t,{b}")
+    (project.day(TWO) / "a-check.csv").write_text(f"url,status\n{a},404")
+    (project.day(TWO) / "a-speed.csv").write_text(f"url,lcp_ms,device\n{b},3000,desktop")
+    (project.day(TWO) / "a-links.csv").write_text(f"src,dst\n{a}/t,{b}")
+    project.build()
+    assert project.rows("select final_url, status, lcp_ms, device from snapshot order by 1") == [
+        ("/a", 404, None, None),
+        ("/b", 200, 3000, "desktop"),
+    ]
+    assert project.rows("select dst from links") == [("/b",)]
 
 
 def test_no_cookie_or_password_reaches_the_warehouse(project):

@@ -16,7 +16,7 @@ from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.storage import leases
 from crawl_pipeline.storage.location import Location
 from tests.contents import assert_whole, contents
-from tests.support import html, response, small_site
+from tests.support import days_later, html, response, small_site
 
 ONE, TWO = "2026-03-01", "2026-03-02"
 FIRST, SECOND = small_site(), small_site(p1=response("/p1", html("Other")))
@@ -34,7 +34,9 @@ def build(project, day=ONE, asset="pages"):
 
 
 def gc(project, *arguments):
-    result = project.cli("gc", "--wait", 0, *arguments)
+    """Once replaced files can no longer be restored."""
+    with days_later(31):
+        result = project.cli("gc", "--wait", 0, *arguments)
     assert result.code == 0, result
     return result
 

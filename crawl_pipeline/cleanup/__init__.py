@@ -1,1 +1,1 @@
-"""What `gc` may remove."""
+"""Looking after the warehouse: `gc`, `forget`, `restore` and `verify`."""

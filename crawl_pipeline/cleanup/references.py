@@ -6,6 +6,7 @@ from crawl_pipeline.merged import MERGED_RECORD
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.site import HASHES_FILE, MANIFEST, RANKS_FILE, SNAPSHOT_FILE, Site
 from crawl_pipeline.stages.extract import Shaping
+from crawl_pipeline.stages.replacement import recoverable
 from crawl_pipeline.warehouse import read_record
 
 
@@ -35,6 +36,7 @@ def _add_published(found: References, site: Site, day: str) -> None:
     if manifest := site.record(site.published, day, MANIFEST):
         found.merged.add(manifest["merged"])
         found.chunks.update(entry["version"] for key in ("chunks", "lenders", "files") for entry in manifest[key])
+        found.chunks.update(entry["version"] for entry in recoverable(manifest))
     # These lag behind the manifest until they are rebuilt, and the next day's diff reads them meanwhile.
     for name in (SNAPSHOT_FILE, RANKS_FILE):
         if record := site.record(site.published, day, name):

@@ -6,19 +6,33 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
 from crawl_pipeline.cli import commands
 from crawl_pipeline.cli.options import ProjectOption
-from crawl_pipeline.cli.terminal import complain
+from crawl_pipeline.cli.terminal import complain, say
 from crawl_pipeline.errors import PipelineError, explained_failures
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
+def _say_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        say(f"crawl-pipeline {version('crawl-pipeline')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _before_any_command(project: ProjectOption = None) -> None:
+def _before_any_command(
+    project: ProjectOption = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_say_version, is_eager=True, help="Print the version, and exit.")
+    ] = False,
+) -> None:
     """Turn web crawls into Parquet tables of pages and links, rank the pages, and see what really changed."""
     if project:
         os.environ["CRAWL_PIPELINE_PROJECT"] = str(project)

@@ -11,3 +11,4 @@ ProjectOption = Annotated[
 SiteOption = Annotated[str | None, typer.Option("--site", metavar="SITE", help="May be left out if there is one site.")]
 SitesOption = Annotated[str | None, typer.Option("--site", metavar="SITE", help="Default: every site.")]
 DayOption = Annotated[str | None, typer.Option("--day", metavar="YYYY-MM-DD", help="Default: the latest.")]
+NamedDayOption = Annotated[str, typer.Option("--day", metavar="YYYY-MM-DD", help="Required.")]

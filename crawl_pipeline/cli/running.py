@@ -6,8 +6,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crawl_pipeline.alerts import note_failed_run, notify
+from crawl_pipeline.cleanup.verification import Inventory
 from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
-from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
+from crawl_pipeline.errors import DamagedError, PipelineError, StorageError, explained_failures
 from crawl_pipeline.project.crawl_folder import check_day_option
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
@@ -15,7 +16,9 @@ from crawl_pipeline.project.site import Site
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.processes import stoppable
 from crawl_pipeline.settings import SETTINGS_FILE
+from crawl_pipeline.stages.file_notes import file_notes
 from crawl_pipeline.unattended.crawler import crawl
+from crawl_pipeline.warehouse import Record
 from crawl_pipeline.wording import counted, diff_summary, first_few
 
 if TYPE_CHECKING:
@@ -87,6 +90,7 @@ class _Run:
         self._only = only
         self._rescope = rescope
         self._assets = with_upstream(only) if only else list(ASSETS)
+        self._inventory = Inventory(project.warehouse)
         self._complaints: set[str] = set()
         self.exit_code = 0
         self.found_a_day = False
@@ -165,15 +169,29 @@ class _Run:
             plan.site.rescope(day)
             plan = self._look(name)
         work = [asset for asset in self._assets if asset == self._only or plan.status(day, asset).state is State.STALE]
-        if work:
-            for error in self._launcher.run(name, day, work, force=self._only):
-                self._fail_and_note(name, day, error)
-            plan = self._look(name)
-        if work or is_latest:
-            self._answer_for(plan, day, worked=bool(work))
+        published = self._published(plan, day)
+        # A day that has lost a file is up to date by its records, so it is built again by force.
+        repair = ["pages"] if published and self._only != "pages" and self._inventory.missing(published) else []
+        errors: list[str] = []
+        for assets, force in ((repair, "pages"), (work, self._only)):
+            if assets and not errors:
+                errors = self._launcher.run(name, day, assets, force=force)
+                plan = self._look(name)
+        for error in errors:
+            self._fail_and_note(name, day, error)
+        if work or repair or is_latest:
+            self._answer_for(plan, day, worked=bool(work or repair), has_errors=bool(errors))
+        if "pages" in work and (manifest := self._published(plan, day)) != published:
+            for sentence in file_notes(plan.site, day, manifest or {}, published or {}):
+                note(f"{name}  {day}  {sentence}")
         return plan
 
-    def _answer_for(self, plan: Plan, day: str, worked: bool) -> None:
+    def _published(self, plan: Plan, day: str) -> Record | None:
+        with suppress(DamagedError):  # building the day reports it
+            return plan.site.manifest(day)
+        return None
+
+    def _answer_for(self, plan: Plan, day: str, worked: bool, has_errors: bool) -> None:
         statuses = {asset: plan.status(day, asset) for asset in self._assets}
         parts = []
         if (pages := statuses["pages"]).state is State.DONE:
@@ -186,7 +204,7 @@ class _Run:
             previous = diff.facts["previous_day"]
             parts.append(f"since {previous}: {diff_summary(diff.facts)}" if previous else "first crawl")
         failed = [check for status in statuses.values() for check in status.checks if not check.passed]
-        is_sound = not failed and all(status.state is State.DONE for status in statuses.values())
+        is_sound = not failed and not has_errors and all(status.state is State.DONE for status in statuses.values())
         verdict = ("done" if worked else "up to date") if is_sound else "failed"
         say(f"{plan.site.name}  {day}  {verdict}{': ' if parts else ''}{'; '.join(parts)}")
         for check in failed:

@@ -26,6 +26,7 @@ def day_list(statuses: list[DayStatus], first_day: str) -> Iterator[str]:
             yield f"{status.site}  {expected}  {State.NO_CRAWL}{f'  until {last}' if last > expected else ''}"
         yield _line(status)
         expected = day + timedelta(1) if status.day >= first_day else None
+    yield from _deleted(statuses)
     yield from _ignored(statuses)
 
 
@@ -65,7 +66,14 @@ def _remarks(site: str, statuses: list[DayStatus], days: list[str]) -> Iterator[
     yield from (_line(status) for status in statuses if status.state is State.FAILED)
     if stale := [status for status in statuses if status.state is State.STALE]:
         yield _line(stale[-1]) + (f" (and {counted(len(stale) - 1, 'earlier day')})" if len(stale) > 1 else "")
+    yield from _deleted(statuses)
     yield from _ignored(statuses)
+
+
+def _deleted(statuses: list[DayStatus]) -> Iterator[str]:
+    days = [f"{status.day} ({first_few(status.deleted, 2)})" for status in statuses if status.deleted]
+    if days:
+        yield printable(f"{statuses[0].site}  no raw files, only their chunks: {', '.join(days)}")
 
 
 def _ignored(statuses: list[DayStatus]) -> Iterator[str]:

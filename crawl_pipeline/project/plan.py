@@ -10,7 +10,7 @@ from crawl_pipeline.project.site import MANIFEST, RANKS_FILE, REPORT_FILE, SNAPS
 from crawl_pipeline.warehouse import Record, fingerprint
 
 # Raise this when the same input file would give other rows.
-EXTRACTOR_VERSION = 2
+EXTRACTOR_VERSION = 3
 TREND_CRAWLS = 30
 
 
@@ -23,9 +23,9 @@ class Asset(NamedTuple):
 
 # In build order. `pages` stands for the chunks and the links too, which are published with it.
 ASSETS = {
-    "pages": Asset((), ("complete_input",), (MANIFEST,), logic=2),
+    "pages": Asset((), ("complete_input",), (MANIFEST,), logic=3),
     "pagerank": Asset(("pages",), ("rank_valid",), (RANKS_FILE,)),
-    "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,)),
+    "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,), logic=2),
     "diff": Asset(
         ("snapshot",), ("same_scope", "size_ratio"), ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet")
     ),

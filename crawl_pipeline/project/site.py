@@ -175,6 +175,12 @@ class Site:
             self._day_files[day] = self._find_day_files(day)
         return self._day_files[day]
 
+    def deleted_files(self, day: str) -> list[str]:
+        """The day's published crawl files that are gone from its folder, so that their chunks are the only copy."""
+        manifest = self.manifest(day)
+        read = {chunk["version"] for chunk in manifest["chunks"]} if manifest else ()
+        return [file.name for file in self.day_files(day).files if file.kept_version in read]
+
     def _has_fetches(self, day: str) -> bool:
         manifest = self.manifest(day)
         return bool(manifest and manifest["facts"]["fetches"])
@@ -191,20 +197,31 @@ class Site:
         for name in (*markers, *removed):
             present.pop(name, None)
         digests = self._digests(day, present)
+        files = {name: InputFile(day, name, digests[name], info) for name, info in present.items()}
 
         if manifest := self.manifest(day):
-            known = {file["name"]: file for file in manifest["files"] if file["name"] not in removed}
-            if all(name in known and known[name]["digest"] == digest for name, digest in digests.items()):
-                removed |= set(manifest["removed"])
-                if len(present) < len(known):  # files are only missing: the day keeps its chunks
-                    kept = [InputFile(day, name, file["digest"], None, file["version"]) for name, file in known.items()]
-                    return DayFiles(kept, sorted(removed), ignored)
+            removed |= set(manifest["removed"]) - present.keys()
+            # A file that was renamed is there under its new name.
+            known = {file["name"] for file in manifest["files"]}
+            renamed = {digest for name, digest in digests.items() if name not in known}
+            for file in (*manifest["files"], *self._orphans(day, manifest)):
+                digest = file.get("digest", file["version"])
+                if file["name"] not in removed and digest not in renamed:
+                    kept = InputFile(file.get("day", day), file["name"], digest, None, file["version"])
+                    files.setdefault(kept.name, kept)
         elif not listing and (hashes := self.record(self.state, day, HASHES_FILE)):
             # A failed day, since deleted. Later days may be carrying what was readable of it.
             return DayFiles([InputFile(day, name, digest) for name, (_, digest) in hashes["files"].items()])
-        return DayFiles(
-            [InputFile(day, name, digests[name], info) for name, info in present.items()], sorted(removed), ignored
-        )
+        return DayFiles([files[name] for name in sorted(files)], sorted(removed), ignored)
+
+    def _orphans(self, day: str, manifest: Record) -> list[Record]:
+        """The chunks that the day carries from days that are gone. The first published day after those takes them."""
+        carried = [chunk for chunk in manifest["chunks"] if chunk["day"] != day]
+        if not carried:
+            return []
+        previous = next((each for each in self.days_before(day) if MANIFEST in self.listing(self.published, each)), "")
+        unpublished = (chunk for chunk in carried if chunk["day"] > previous)
+        return [chunk for chunk in unpublished if chunk["name"] not in self.listing(self.crawls, chunk["day"])]
 
     def _digests(self, day: str, present: dict[str, FileInfo]) -> dict[str, str | None]:
         record = self.record(self.state, day, HASHES_FILE)

@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from functools import cache
 
 from crawl_pipeline import urls
-from crawl_pipeline.database import Database, literal_path, sql_text
+from crawl_pipeline.database import Database, declared_schema, literal_path, sql_text
 from crawl_pipeline.merged import Merged
 from crawl_pipeline.project.crawl_folder import is_day
 from crawl_pipeline.project.plan import Plan, State
 from crawl_pipeline.project.site import RANKS_FILE, SNAPSHOT_FILE
 from crawl_pipeline.schema import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
+from crawl_pipeline.storage.checksums import refuse_damaged
 
 _DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}
-_HISTORIES = {"history": "snapshot", "diff_history": "diff"}
+_HISTORIES = {"history": ("snapshot", SNAPSHOT), "diff_history": ("diff", DIFF)}
 
 
 def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
@@ -55,6 +56,7 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
 def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
     """`findings` and `segments`, over the snapshot, the diff's three tables, `ranks` and `previous_ranks`."""
     db.execute(sql_text("views/finding_macros"))
+    db.connection.create_function("url_normalized", lambda url: urls.forms(url).normalized, ["varchar"], "varchar")
     cases = ""
     for number, (name, pattern) in enumerate(segments.items()):
         # A pattern must be a constant to be compiled only once.
@@ -73,12 +75,15 @@ def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
     def of_every_day(name: str) -> list[str]:
         """DuckDB asks when a history view is read, so no other query pays for the listing."""
         paths = (path.partition("/") for path in folder.files())
-        return [literal_path(folder / each / name) for each, _, file in paths if file == name and is_day(each)]
+        files = [folder / each / name for each, _, file in paths if file == name and is_day(each)]
+        refuse_damaged(files)
+        return list(map(literal_path, files))
 
     db.connection.create_function("of_every_day", lambda name: of_every_day(name), ["varchar"], "varchar[]")
     db.execute(sql_text("views/history_macros"))
     absent = {}
-    for view, asset in _HISTORIES.items():
+    for view, (asset, table) in _HISTORIES.items():
+        db.execute(f"create macro {view}_columns() as {declared_schema(table)}")
         if plan.published(day, asset) or any(plan.published(each, asset) for each in reversed(plan.site.folders)):
             db.execute(f"create view {view} with (defer_binding) as {sql_text(f'views/{view}')}")
         else:

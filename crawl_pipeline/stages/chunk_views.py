@@ -9,13 +9,21 @@ from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES
 from crawl_pipeline.warehouse import Record, Warehouse
 
 
+def day_orders(chunks: list[Record]) -> list[int]:
+    """For each chunk, how many of the others' days come before its own. Only carried chunks differ in this."""
+    orders = {day: order for order, day in enumerate(sorted({chunk.get("day", "") for chunk in chunks}))}
+    return [orders[chunk.get("day", "")] for chunk in chunks]
+
+
 def create_chunks_table(db: Database, chunks: list[Record]) -> None:
     """Where fetches tie, the chunk that comes later here wins."""
-    rows = [
-        {"chunk_version": chunk["version"], "chunk_name": chunk["name"], "chunk_order": order}
-        for order, chunk in enumerate(chunks)
-    ]
-    db.connection.register("chunks", pa.Table.from_pylist(rows))
+    columns = {
+        "chunk_version": [chunk["version"] for chunk in chunks],
+        "chunk_name": [chunk["name"] for chunk in chunks],
+        "chunk_order": range(len(chunks)),
+        "day_order": day_orders(chunks),
+    }
+    db.connection.register("chunks", pa.table(columns))
 
 
 def create_view_of(

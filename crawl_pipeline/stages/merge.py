@@ -2,12 +2,11 @@
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.limits import MAX_REDIRECT_HOPS
-from crawl_pipeline.merged import MERGED_RECORD, MERGED_TABLES, Merged, create_link_views
+from crawl_pipeline.merged import MERGED_RECORD, MERGED_TABLES, Merged, create_link_views, merged_files
 from crawl_pipeline.project.plan import ASSETS
 from crawl_pipeline.schema import CHUNK_PAGES
-from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of
+from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of, day_orders
 from crawl_pipeline.stages.revisits import borrow, has_revisits
-from crawl_pipeline.storage.location import Location
 from crawl_pipeline.urls import Rewrite
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record, stage_json
 
@@ -16,9 +15,10 @@ NOTHING_READ = "there is no answer, link or measurement in it. Check that the cr
 
 def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: list[Record], rewrite: Rewrite) -> Merged:
     names = [[(chunk["name"], chunk["version"]) for chunk in group] for group in (chunks, lenders)]
-    version = fingerprint([ASSETS["pages"].logic, names, rewrite])
+    version = fingerprint([ASSETS["pages"].logic, names, day_orders(chunks), rewrite])
     folder = warehouse.merged(version)
-    if record := read_record(folder / MERGED_RECORD):
+    is_whole = folder.files().keys() >= set(merged_files(has_revisits(chunks)))
+    if is_whole and (record := read_record(folder / MERGED_RECORD)):
         return Merged(warehouse, version, record)
 
     create_chunks_table(db, [*lenders, *chunks])
@@ -40,7 +40,7 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: lis
             path = staging / f"{name}.parquet"
             db.write(f"models/day/{name}", table, path, {}, max_hops=MAX_REDIRECT_HOPS)
             db.parquet_view(view, [path], table)
-        create_link_views(db, warehouse, Location(str(staging)), record)
+        create_link_views(db, warehouse, staging, record)
         (record["facts"],) = db.rows("models/day/facts")
         warehouse.add(folder, *sorted(staging.glob("*.parquet")), stage_json(staging / MERGED_RECORD, record))
     return Merged(warehouse, version, record)

@@ -10,8 +10,8 @@ from crawl_pipeline.project.scope import Scope, diff_patterns, patterns
 from crawl_pipeline.project.site import SNAPSHOT_FILE
 from crawl_pipeline.schema import SNAPSHOT
 from crawl_pipeline.stages.base import Build
-from crawl_pipeline.stages.page_changes import find_page_changes
 from crawl_pipeline.warehouse import Record
+from crawl_pipeline.wording import counted
 
 SELF_DIFF_PASSED = Check("self_diff_empty", True, "Diffed against itself, the snapshot gives no row.")
 
@@ -53,10 +53,15 @@ def self_diff(db: Database, path: Path) -> Check:
     db.parquet_view("snapshot", [path], SNAPSHOT)
     with db.schema("previous"):
         db.parquet_view("snapshot", [path], SNAPSHOT)
-    every_url = diff_patterns(None, None)
-    find_page_changes(db, has_previous=True, presence_known=True, lcp_tolerance=0.0, score_tolerance=0.0, **every_url)
-    if offenders := db.rows("checks/self_diff_empty"):
-        examples = ", ".join(str(row["url"]) for row in offenders)
-        message = f"Diffed against itself, the snapshot gives {db.count('page_changes'):,} rows, such as {examples}."
+    # The diff looks only at rows whose fingerprints differ. Here none does, so every row is made a suspect.
+    db.execute("create or replace view suspects as select url_key from snapshot")
+    params = {"presence_known": True, "lcp_tolerance": 0.0, "score_tolerance": 0.0, **diff_patterns(None, None)}
+    db.table("page_changes", "models/diff/page_changes", **params)
+    db.table("offenders", "checks/self_diff_empty")
+    if rows := db.count("offenders"):
+        examples = ", ".join(
+            url for (url,) in db.execute("select distinct url from offenders order by 1 limit 3").fetchall()
+        )
+        message = f"Diffed against itself, the snapshot gives {counted(rows, 'row')}, such as {examples}."
         return Check("self_diff_empty", False, message)
     return SELF_DIFF_PASSED

@@ -31,6 +31,7 @@ select kinds.* from (
     ('new_page', 'neutral', false, 'New page'),
     ('moved', 'neutral', false, 'Moved'),
     ('status_changed', 'neutral', false, 'Status changed'),
+    ('indexability_changed', 'neutral', false, 'Indexability left empty, or filled in'),
     ('canonical_changed', 'neutral', false, 'Canonical removed, or now its own'),
     ('title_changed', 'neutral', false, 'Title changed'),
     ('description_changed', 'neutral', false, 'Description changed'),

@@ -3,4 +3,4 @@ select
     day_of(filename) as day,
     final_url as url,
     * exclude (final_url, fingerprint)
-from read_parquet(of_every_day('snapshot.parquet'), hive_partitioning = false)
+from read_parquet(of_every_day('snapshot.parquet'), hive_partitioning = false, schema = history_columns())

@@ -19,8 +19,10 @@ twins as (
         old.canon_before,
         new.unknown_fields || old.unknown_fields as unknown,
         -- A canonical that was respelled with its page has not changed.
-        differs(new.canon_now = new.url, old.canon_before = old.url, not list_contains(unknown, 'canonical'))
-            as canonical_changed,
+        not list_contains(unknown, 'canonical') and (
+            (new.canon_now = new.url) is distinct from (old.canon_before = old.url)
+            or (new.canon_now != new.url and url_normalized(new.canon_now) != url_normalized(old.canon_before)) is true
+        ) as canonical_changed,
         new.title_now,
         old.title_before,
         differs(new.title_now, old.title_before, not list_contains(unknown, 'title')) as title_changed,
@@ -42,6 +44,11 @@ pairs as (
     select * from twins
 ),
 
+-- These pages are in a table that has a column for indexability, and their cell is empty.
+blank_verdicts as (
+    select final_url from snapshot where indexable_known and indexable is null
+),
+
 -- When a page breaks or recovers, its title and the rest change with it: that is one finding, not six.
 flagged as (
     select
@@ -50,6 +57,7 @@ flagged as (
         is_error(status_before) as was_broken,
         not is_broken and not was_broken as is_working,
         coalesce(not idx_now, false) as is_excluded,
+        (idx_now and idx_before is null) is true or url in (select final_url from blank_verdicts) as was_or_is_blank,
         canonical_changed and canon_now != url as points_elsewhere
     from pairs
 ),
@@ -69,6 +77,7 @@ changes as (
                 end, status_before, status_now
             ), null),
             if(is_working and indexable_changed, case
+                when was_or_is_blank then finding('indexability_changed', idx_before, idx_now)
                 when not is_excluded then finding('became_indexable', 'not indexable', 'indexable')
                 when not_indexable_reason = 'noindex' then finding('became_noindex', 'indexable', 'noindex')
                 when points_elsewhere is not true

@@ -23,6 +23,7 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Show which days are done, stale or failed, and why."""
+    from crawl_pipeline.cleanup.verification import Inventory
     from crawl_pipeline.cli.output import quiet_if_pipe_closes
     from crawl_pipeline.cli.status_text import day_list, grid
     from crawl_pipeline.project.folder import Project
@@ -36,7 +37,8 @@ def command(
     sites = [Site(opened, name).list_all() for name in names]
     crawl_days = sorted({day for each in sites for day in each.days()})
     shown = crawl_days[-days:]
-    statuses = {each.name: day_statuses(each, shown[0]) if shown else [] for each in sites}
+    missing = Inventory(opened.warehouse).missing
+    statuses = {each.name: day_statuses(each, shown[0], missing) if shown else [] for each in sites}
 
     with quiet_if_pipe_closes():
         if output_format == Format.JSON:

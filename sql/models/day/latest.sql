@@ -4,14 +4,21 @@ with repeated as materialized (
     select url_key from chunk_pages group by url_key having count(*) > 1
 ),
 
+chunk_days as (
+    select chunk_version, day_order from chunks
+),
+
 ranked as materialized (
     select
         *,
         row_number() over by_preference as preference,
         outcome = 'answer' and coalesce(status = first_value(status) over by_preference, true) as agrees,
-        coalesce(device, '') != 'desktop'
-        or not coalesce(bool_or(device = 'mobile') over (partition by url_canonical), false) as on_best_device
+        max(if(coalesce(lcp_ms, composite) is null, null, day_order)) over (partition by url_canonical) as measured_on,
+        coalesce(bool_or(device = 'mobile') over (partition by url_canonical, day_order), false) as has_mobile,
+        -- Only the latest day's measurements are pooled, and of those the mobile ones if there are any.
+        day_order = measured_on and not (has_mobile and coalesce(device, '') = 'desktop') as is_pooled
     from seen
+    inner join chunk_days using (chunk_version)
     semi join repeated using (url_key)
     window by_preference as (
         partition by url_canonical
@@ -20,6 +27,7 @@ ranked as materialized (
             coalesce(fetch_dest, 'document') = 'document' desc,
             coalesce(location, '') != url_canonical desc,
             status_known desc,
+            day_order desc,
             fetched_at desc nulls last,
             chunk_order desc,
             -- The order of a table's undated rows means nothing, so their values decide.
@@ -42,14 +50,14 @@ pooled as (
         arg_min(own_indexable, preference) filter (agrees) as other_indexable,
         arg_min(links_version, preference) filter (agrees) as links_version,
         arg_min(links_position, preference) filter (agrees) as links_position,
-        median(lcp_ms) filter (on_best_device) as lcp_ms,
-        median(composite) filter (on_best_device) as composite,
-        greatest(max(lcp_ms) filter (on_best_device) - min(lcp_ms) filter (on_best_device), max(lcp_spread))
+        median(lcp_ms) filter (is_pooled) as lcp_ms,
+        median(composite) filter (is_pooled) as composite,
+        greatest(max(lcp_ms) filter (is_pooled) - min(lcp_ms) filter (is_pooled), max(lcp_spread))
             as lcp_spread,
-        greatest(max(composite) filter (on_best_device) - min(composite) filter (on_best_device), max(score_spread))
+        greatest(max(composite) filter (is_pooled) - min(composite) filter (is_pooled), max(score_spread))
             as score_spread,
-        max(device) as device,
-        list(single_run) filter (on_best_device and coalesce(lcp_ms, composite) is not null) = [true] as single_run
+        max(device) filter (is_pooled is not false) as device,
+        list(single_run) filter (is_pooled and coalesce(lcp_ms, composite) is not null) = [true] as single_run
     from ranked
     group by url_canonical
 )
@@ -62,7 +70,7 @@ select
     ranked.* exclude (
         url_canonical, title, description, h1, html_canonical, meta_noindex, header_noindex, links_version,
         links_position, lcp_ms, composite, lcp_spread, score_spread, device, single_run,
-        preference, agrees, on_best_device
+        preference, agrees, day_order, measured_on, has_mobile, is_pooled
     ),
     pooled.*
 from ranked

@@ -13,13 +13,13 @@ table_sources as (
     select chunk_version, position, count(*) as links from table_links group by chunk_version, position
 ),
 
--- A fetch's own links come before any link table's. Of several tables, the one that lists the most counts.
+-- A fetch's own links come before any link table's. Of several tables, the latest day's fullest counts.
 superseded_tables as (
     select chunk_version, position
     from table_sources
     inner join chunks using (chunk_version)
     qualify
-        row_number() over (partition by position order by links desc, chunk_order desc) > 1
+        row_number() over (partition by position order by day_order desc, links desc, chunk_order desc) > 1
         or -1 - position in (select url_key from day_fetches where links_version is not null)
 )
 

@@ -28,7 +28,9 @@ ways_in_before as (
 ),
 
 broken_now as materialized (
-    select url, status, url_normid, src_canonical as src, src_normid, min(text) as text
+    select
+        url, status, url_normid, src_canonical as src, src_normid,
+        coalesce(min(nullif(text, '')), min(text)) as text
     from day_links
     inner join ways_in_now using (dst_key)
     where split_part(src_normalized, '/', 3) = split_part(dst_normalized, '/', 3)

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from crawl_pipeline.cli.options import NamedDayOption, ProjectOption, SiteOption
+from crawl_pipeline.cli.terminal import note, progress_bars, say
+
+
+def command(
+    day: NamedDayOption,
+    site: SiteOption = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Drop only this deleted file, named as under its day.")
+    ] = None,
+    project: ProjectOption = None,
+) -> None:
+    """Drop a published day, or one of its files. Later days keep what they borrowed."""
+    from crawl_pipeline.cleanup.forgetting import forget_day, forget_file
+    from crawl_pipeline.pipeline import materialize
+    from crawl_pipeline.project.crawl_folder import check_day_option
+    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.project.site import Site
+
+    check_day_option(day)
+    opened = Project.open(project)
+    look = Site(opened, opened.choose_site(site))
+    with progress_bars():
+        if file:
+            forget_file(look, day, file)
+            materialize(opened, look.name, day, "pages")
+        else:
+            forget_day(look, day)
+    say(f"Forgot {f'{file} of ' if file else ''}{look.name} {day}. Use `crawl-pipeline run`, and then `gc`.")
+    if not file and Site(opened, look.name).has_crawl(day):
+        note(f"note: {look.crawls / day} still holds files. Move them away, or the next run builds the day from them.")

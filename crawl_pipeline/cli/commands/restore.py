@@ -1,0 +1,26 @@
+from typing import Annotated
+
+import typer
+
+from crawl_pipeline.cli.options import NamedDayOption, ProjectOption, SiteOption
+from crawl_pipeline.cli.terminal import progress_bars, say
+
+
+def command(
+    day: NamedDayOption,
+    site: SiteOption = None,
+    file: Annotated[str | None, typer.Option(metavar="NAME", help="Default: every replaced file.")] = None,
+    project: ProjectOption = None,
+) -> None:
+    """Put back the files that others replaced within the last 30 days, beside those others."""
+    from crawl_pipeline.cleanup.forgetting import restore_files
+    from crawl_pipeline.pipeline import materialize
+    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.project.site import Site
+
+    opened = Project.open(project)
+    look = Site(opened, opened.choose_site(site))
+    names = restore_files(look, day, file)
+    with progress_bars():
+        materialize(opened, look.name, day, "pages")
+    say(f"Restored {', '.join(names)} to {look.name} {day}. `crawl-pipeline run` builds the rest.")
