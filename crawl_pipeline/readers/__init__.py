@@ -3,12 +3,16 @@
 from collections.abc import Generator
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.readers.base import Reading, Source
+from crawl_pipeline.readers.base import FIELDS, MEASUREMENTS, Reading, Source
 from crawl_pipeline.readers.exports import open_export
+from crawl_pipeline.readers.foreign import refuse_foreign
 from crawl_pipeline.readers.wacz import ZIP_MAGIC, wacz_members
 from crawl_pipeline.readers.warc import exchange_batches
 from crawl_pipeline.readers.warc_records import is_warc, read_records
 from crawl_pipeline.readers.warc_rows import Exchange, exchange_rows
+from crawl_pipeline.readers.workbook import is_workbook
+
+_ARCHIVE_FIELDS = frozenset(FIELDS) - MEASUREMENTS
 
 
 def open_source(source: Source) -> Reading | None:
@@ -18,9 +22,10 @@ def open_source(source: Source) -> Reading | None:
     if not start:
         raise UnreadableError("the file is empty, as a crawl that failed leaves it. Crawl again, or delete the file")
     if is_warc(start):
-        return Reading("warc", _exchanges(source, zipped=False), exchange_rows)
-    if start.startswith(ZIP_MAGIC):
-        return Reading("wacz", _exchanges(source, zipped=True), exchange_rows)
+        return Reading("warc", _exchanges(source, zipped=False), exchange_rows, _ARCHIVE_FIELDS)
+    if start.startswith(ZIP_MAGIC) and not is_workbook(source.path):
+        refuse_foreign(start)
+        return Reading("wacz", _exchanges(source, zipped=True), exchange_rows, _ARCHIVE_FIELDS)
     return open_export(source)
 
 

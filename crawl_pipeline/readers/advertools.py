@@ -16,6 +16,13 @@ def _is_crawl(found: Found, headers: Headers) -> bool:
     return "url" in found and has_own_column and not headers.has("final_url") and not headers.is_mapped("final_url")
 
 
+def _implied(found: Found) -> set[str]:
+    """advertools omits a key that no page has a value for, so in a full crawl a lacking column means none."""
+    if found.keys().isdisjoint({"crawl_time", "download_latency"}):
+        return {"links"} if "links_url" in found else set()
+    return {"canonical_url", "title", "description", "h1", "header_robots", "links"}
+
+
 ADVERTOOLS = Format(
     datasource="advertools",
     spellings={
@@ -29,6 +36,7 @@ ADVERTOOLS = Format(
         "redirect_url": ("resp_headers_Location",),
     },
     fits=_is_crawl,
+    implied=_implied,
     shared_sql="advertools_records",
     fetches_sql="advertools_fetches",
     links_sql="advertools_links",

@@ -1,6 +1,6 @@
 """What every reader takes and gives."""
 
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -9,6 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from crawl_pipeline.schema import Table
+
+# What a diff compares, in the order in which a chunk's facts list it.
+FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "lcp_ms", "composite", "links")
+MEASUREMENTS = frozenset({"lcp_ms", "composite"})
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,8 @@ class Reading:
     datasource: str
     batches: Generator[Any]  # closing it frees the reader's temporary files
     to_rows: Callable[[Any], Iterator[Rows]] = _as_they_are  # the part that another process can do
+    fields: frozenset[str] = frozenset()  # those of FIELDS that the file can give
+    unread_columns: Sequence[str] | None = None  # the headers that are not used, if the file is a table
 
 
 @cache

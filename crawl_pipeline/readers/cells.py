@@ -9,9 +9,11 @@ from collections.abc import Mapping, Sequence
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.readers.headers import Found, Match
+from crawl_pipeline.readers.headers import Found, Match, shown
 
 _URLS = ("final_url", "url", "src", "dst")
+# Their white space is tidied later, as for every format.
+_FREE_TEXTS = ("title", "description", "h1", "text")
 _MEASUREMENTS = ("lcp_ms", "composite")
 _PAGE_FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "meta_robots")
 _FLAGS = (
@@ -62,16 +64,35 @@ def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
 
 def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
     if field == "dst":  # any text can be a relative link
-        return f"nullif(as_target({cell}::varchar), '')"
+        return f"nullif(as_target(unpadded({cell}::varchar)), '')"
     if field in _URLS:
         return f"as_url({cell}::varchar)"
     if field not in _TYPES:
-        return f"if(damaged, null, coalesce({cell}::varchar, ''))"
+        text = f"{cell}::varchar" if field in _FREE_TEXTS else f"unpadded({cell}::varchar)"
+        return f"if(damaged, null, coalesce({text}, ''))"
     if field in _FLAGS:
         return cell if cell_type == "BOOLEAN" else f"as_flag({cell}::varchar)"
     mark = thousands if field == "lcp_ms" else ""
     number = f"{cell}::double" if cell_type in _NUMERIC else f"as_number({cell}::varchar, '{mark}')"
     return f"as_status({number})" if field == "status" else number
+
+
+def url_columns(match: Match, headers: Sequence[str]) -> dict[int, str]:
+    """The columns that must hold URLs, with their headers. A link's target is not one, as any text can be relative."""
+    return {
+        index: shown(headers[index]) for field in ("final_url", "url", "src") for index in match.found.get(field, ())
+    }
+
+
+def check_urls(database: Database, columns: Mapping[int, str]) -> None:
+    """Refuses a column of counts or words, each of which would become a page."""
+    for index, header in columns.items():
+        values = f"select as_url(c{index}::varchar) as cell from source where cell is not null"
+        if database.count(f"({values} limit 1)") and not database.count(f"({values} and is_url_like(cell) limit 1)"):
+            raise UnreadableError(
+                f"its column `{header}` holds no URLs. Name the column that does in the `columns` setting, "
+                "or move the file out if it is no crawl."
+            )
 
 
 def thousands_mark(database: Database, found: Found, types: Types, point_is_decimal: bool) -> str:

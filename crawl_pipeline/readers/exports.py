@@ -1,34 +1,46 @@
 """Recognising, by content, every crawl file that is not a web archive."""
 
+import json
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from tempfile import gettempdir
 
 import duckdb
 import pyarrow as pa
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.errors import StorageError, UnreadableError, is_disk_fault, is_interruption
+from crawl_pipeline.errors import NoCrawlError, StorageError, UnreadableError, is_disk_fault, is_interruption
 from crawl_pipeline.readers.advertools import ADVERTOOLS
-from crawl_pipeline.readers.base import Reading, Rows, Source
-from crawl_pipeline.readers.csv_table import CsvTable, find_header
+from crawl_pipeline.readers.base import MEASUREMENTS, Reading, Rows, Source
+from crawl_pipeline.readers.csv_table import CsvTable, Header, find_header
 from crawl_pipeline.readers.files import open_bytes, open_text
-from crawl_pipeline.readers.headers import Headers, Match, best_match
+from crawl_pipeline.readers.foreign import refuse_foreign
+from crawl_pipeline.readers.headers import Headers, Match, best_match, shown
 from crawl_pipeline.readers.json_documents import json_documents
 from crawl_pipeline.readers.json_table import JsonTable, array_lines, file_lines
 from crawl_pipeline.readers.lighthouse import read_reports, reports_in
 from crawl_pipeline.readers.link_table import LINK_TABLE
 from crawl_pipeline.readers.parquet_table import ParquetTable, inflated
+from crawl_pipeline.readers.reports import pass_over_report
 from crawl_pipeline.readers.screaming_frog import SCREAMING_FROG_LINKS, SCREAMING_FROG_PAGES
 from crawl_pipeline.readers.side_files import is_side_json, is_side_text
+from crawl_pipeline.readers.site_audits import AHREFS_LINKS, AHREFS_PAGES, SEMRUSH_PAGES
 from crawl_pipeline.readers.snapshot_table import SNAPSHOT_TABLE
 from crawl_pipeline.readers.tables import Table, table_rows
+from crawl_pipeline.readers.wacz import ZIP_MAGIC
+from crawl_pipeline.readers.workbook import is_workbook, sheets_as_csv
+from crawl_pipeline.runtime.scratch import scratch_folder
 
 # A tie goes to the first.
-FORMATS = (LINK_TABLE, SNAPSHOT_TABLE, SCREAMING_FROG_PAGES, SCREAMING_FROG_LINKS, ADVERTOOLS)
+FORMATS = (
+    *(LINK_TABLE, AHREFS_PAGES, SEMRUSH_PAGES, SNAPSHOT_TABLE),
+    *(SCREAMING_FROG_PAGES, SCREAMING_FROG_LINKS, AHREFS_LINKS, ADVERTOOLS),
+)
 _MEMORY_LIMIT = "1GB"
 _THREADS = 2
 _HEAD_CHARACTERS = 2**16
@@ -42,19 +54,26 @@ _UNKNOWN = (
 def open_export(source: Source) -> Reading | None:
     """None for a file that a crawler leaves beside its output."""
     with open_bytes(source.path) as file:
-        is_parquet = file.read(4) == b"PAR1"
+        start = file.read(_HEAD_CHARACTERS)
+    if is_side_text(start.decode("utf-8-sig", errors="replace")):
+        return None
+    refuse_foreign(start)
     with ExitStack() as resources, _explained():
-        if is_parquet:
+        if start.startswith(ZIP_MAGIC):
+            return _open_workbook(source, resources)
+        if start.startswith(b"PAR1"):
             database = _database(resources)
             table = ParquetTable(database, resources.enter_context(inflated(source.path)))
             return _reading(source, resources, database, table)
-        with open_text(source.path) as text:
-            head = text.read(_HEAD_CHARACTERS)
+        head = _head(source.path)
         if not head.strip():
             raise UnreadableError("it is empty, as after a crawl that failed. Crawl again, or remove the file.")
         if is_side_text(head):
             return None
         if _JSON_START.match(head):
+            # The first record tells a report, even one that is past the limit for a JSON document.
+            with suppress(ValueError, RecursionError):
+                pass_over_report(json.JSONDecoder().raw_decode(head, head.index("{"))[0])
             return _open_json(source, resources)
         header = find_header(head, partial(_recognise, source))
         if header is None:
@@ -63,11 +82,57 @@ def open_export(source: Source) -> Reading | None:
         return _reading(source, resources, database, CsvTable(database, source.path, header))
 
 
+def _head(path: Path) -> str:
+    with open_text(path) as text:
+        return text.read(_HEAD_CHARACTERS)
+
+
+def _open_workbook(source: Source, resources: ExitStack) -> Reading:
+    """Every sheet that is a table of pages or links is read. The others are listed with the unread columns."""
+    path = resources.enter_context(inflated(source.path))
+    if not is_workbook(path):
+        raise UnreadableError("it is a gzipped ZIP archive. Unpack it.")
+    sheets: list[tuple[str, Path, Header]] = []
+    unread: list[str] = []
+    report: NoCrawlError | None = None
+    for name, saved in sheets_as_csv(path, resources.enter_context(scratch_folder())):
+        try:
+            header = find_header(_head(saved), partial(_recognise, source))
+        except NoCrawlError as error:
+            header, report = None, error
+        if header:
+            sheets.append((name, saved, header))
+        else:
+            unread.append(shown(f"the sheet {name}"))
+    if not sheets:
+        raise report or UnreadableError(_UNKNOWN)
+    headers = sorted((header for _, _, header in sheets), key=lambda header: not header.match.format.fetches_sql)
+    return Reading(
+        headers[0].match.format.datasource,
+        _sheet_rows(resources.pop_all(), sheets),
+        fields=frozenset(field for header in headers for field in header.match.fields),
+        unread_columns=unread + [name for header in headers for name in header.match.unread(header.names)],
+    )
+
+
+def _sheet_rows(held: ExitStack, sheets: Sequence[tuple[str, Path, Header]]) -> Generator[Rows]:
+    position = 0
+    with held, _explained():
+        for name, saved, header in sheets:
+            try:
+                with Database(_MEMORY_LIMIT, _THREADS) as database:
+                    for rows in table_rows(database, CsvTable(database, saved, header), header.match, position):
+                        position += rows.fetches.num_rows if rows.fetches else 0
+                        yield rows
+            except UnreadableError as error:
+                raise UnreadableError(f"in the sheet {shown(name)}, {error}") from None
+
+
 def _open_json(source: Source, resources: ExitStack) -> Reading | None:
     documents = json_documents(source.path)
     first = next(documents)
     if reports_in(first):
-        return read_reports(chain([first], documents))
+        return replace(read_reports(chain([first], documents)), fields=MEASUREMENTS)
     if is_side_json(first):
         return None
     if isinstance(first, list):
@@ -83,6 +148,7 @@ def _open_json(source: Source, resources: ExitStack) -> Reading | None:
 
 
 def _recognise(source: Source, headers: Sequence[str]) -> Match | None:
+    pass_over_report(headers)
     return best_match(FORMATS, Headers(headers, source.columns))
 
 
@@ -99,7 +165,8 @@ def _reading(source: Source, resources: ExitStack, database: Database, table: Ta
         with held, _explained():
             yield from table_rows(database, table, match)
 
-    return Reading(match.format.datasource, rows(resources.pop_all()))
+    unread = match.unread(table.headers)
+    return Reading(match.format.datasource, rows(resources.pop_all()), fields=match.fields, unread_columns=unread)
 
 
 @contextmanager

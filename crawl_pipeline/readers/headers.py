@@ -5,14 +5,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from crawl_pipeline.readers.base import FIELDS
+
 # Our name for a field -> the indexes of the columns that hold it. There are several where only letter case differs.
 Found = dict[str, list[int]]
+_SHOWN_CHARACTERS = 60
+# With all of these, indexability can be derived.
+_SIGNALS = {"status", "canonical_url", "meta_robots", "header_robots"}
 
 
 @lru_cache(maxsize=4096)
 def folded(header: str) -> str:
     """A header without case, accents, spaces or punctuation, so that `Final URL` is `final_url`."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header))).casefold()
+
+
+def shown(header: str) -> str:
+    """A header as messages and records give it."""
+    return header.strip()[:_SHOWN_CHARACTERS]
 
 
 class Headers:
@@ -59,13 +69,33 @@ class Format:
     shared_sql: str | None = None  # fills the table `records`, which both queries read
     batch_rows: int = 2**15
     # Said of a table that has rows, none of which we can use.
-    no_rows: str = "none of its rows has a URL. Check the header row, or the `columns` setting."
+    no_rows: str = "none of its rows has a URL in {columns}. Check the header row, or the `columns` setting."
+    # The fields that a table gives with no column of their own.
+    implied: Callable[[Found], set[str]] = lambda _: set()
 
 
 @dataclass(frozen=True)
 class Match:
     format: Format
     found: Found
+
+    @property
+    def columns(self) -> list[int]:
+        return sorted({index for indexes in self.found.values() for index in indexes})
+
+    @property
+    def fields(self) -> frozenset[str]:
+        """The compared fields that the table can give."""
+        given = self.found.keys() | self.format.implied(self.found)
+        if given >= _SIGNALS:
+            given.add("indexable")
+        if "dst" in given:
+            given.add("links")
+        return frozenset(given.intersection(FIELDS))
+
+    def unread(self, headers: Sequence[str]) -> list[str]:
+        used = set(self.columns)
+        return [shown(name) for index, name in enumerate(headers) if index not in used and name.strip()]
 
 
 def best_match(formats: Sequence[Format], headers: Headers) -> Match | None:

@@ -1,7 +1,7 @@
 """From a table in any container to raw rows, a batch at a time."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ from crawl_pipeline.database import Database, sql_text
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.limits import MAX_LINKS_PER_PAGE
 from crawl_pipeline.readers.base import Rows
-from crawl_pipeline.readers.cells import cells_query, thousands_mark
+from crawl_pipeline.readers.cells import cells_query, check_urls, thousands_mark, url_columns
 from crawl_pipeline.readers.headers import Match
 
 
@@ -28,10 +28,12 @@ class Table(Protocol):
         """Create the relation `source`, in file order: `c0` for column 0 and so on, and the flag `damaged`."""
 
 
-def table_rows(database: Database, table: Table, match: Match) -> Iterator[Rows]:
+def table_rows(database: Database, table: Table, match: Match, first_position: int = 0) -> Iterator[Rows]:
     connection = database.connection
     connection.execute(sql_text("readers/macros"))
-    table.load(sorted({index for indexes in match.found.values() for index in indexes}))
+    table.load(match.columns)
+    addresses = url_columns(match, table.headers)
+    check_urls(database, addresses)
     # Other queries run while this one streams, so it needs a connection of its own.
     with connection.cursor() as cursor:
         source = cursor.table("source")
@@ -41,13 +43,12 @@ def table_rows(database: Database, table: Table, match: Match) -> Iterator[Rows]
         tally = _Tally(match)
         for batch in source.to_arrow_reader(match.format.batch_rows):
             connection.register("batch", pa.Table.from_batches([batch]))
-            connection.execute(
-                f"create or replace view cells as select *, {tally.fetches} as first_position from ({cells})"
-            )
+            position = first_position + tally.fetches
+            connection.execute(f"create or replace view cells as select *, {position} as first_position from ({cells})")
             rows = _batch_rows(database, match)
             tally.add(batch, rows)
             yield rows
-    tally.check()
+    tally.check(addresses.values())
 
 
 def _batch_rows(database: Database, match: Match) -> Rows:
@@ -76,9 +77,9 @@ class _Tally:
             if problems.null_count < len(problems):
                 self._problems.update(problems.drop_null().to_pylist())
 
-    def check(self) -> None:
+    def check(self, url_headers: Iterable[str]) -> None:
         if self._read and not self.fetches and not self._links:
-            raise UnreadableError(self._format.no_rows)
+            raise UnreadableError(self._format.no_rows.format(columns=" or ".join(f"`{h}`" for h in url_headers)))
         for problem, count in self._problems.most_common(1):
             if count > max(2, self._read / 2):
                 raise UnreadableError(

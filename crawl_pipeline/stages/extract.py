@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from crawl_pipeline.errors import InputsChangedError, NoCrawlError, UnreadableError
 from crawl_pipeline.project.plan import EXTRACTOR_VERSION
 from crawl_pipeline.readers import open_source
-from crawl_pipeline.readers.base import Rows, Source
+from crawl_pipeline.readers.base import FIELDS, Reading, Rows, Source
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, processes_within
 from crawl_pipeline.storage import leases
@@ -31,6 +31,7 @@ from crawl_pipeline.wide.files import write_wide
 _GROUP_BYTES = 16 * 2**20
 _GROUP_FILES = 250
 _COUNTS = ("links", "fetches", "answers", "revisits", "bad_pages")
+_UNREAD_COLUMNS_KEPT = 20
 _ANSWERS = pa.array(["answer", "measurement"])
 
 
@@ -133,7 +134,7 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
             if not reading:
                 return {"ignored": True}
             to_wide = partial(_wide_rows, to_rows=reading.to_rows, version=task.version, rewrite=shaping.rewrite)
-            facts: Record = {"datasource": reading.datasource, **dict.fromkeys(_COUNTS, 0)}
+            facts: Record = {**_described(reading), **dict.fromkeys(_COUNTS, 0)}
             batches = _counted(mapper(to_wide, reading.batches), facts, task)
             with closing(reading.batches):
                 write_wide(batches, staging / "pages.parquet", staging / "links.parquet", lambda: {"facts": facts})
@@ -144,6 +145,14 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
     finally:
         progress.report(task.file.name, task.info.size, task.info.size)
     return {"ignored": True} if reading.datasource == "warc" and not facts["fetches"] else facts
+
+
+def _described(reading: Reading) -> Record:
+    """What the file is and which fields it gives, so that none is half read in silence."""
+    facts: Record = {"datasource": reading.datasource, "fields": [name for name in FIELDS if name in reading.fields]}
+    if reading.unread_columns is not None:
+        facts["unread_columns"] = list(dict.fromkeys(reading.unread_columns))[:_UNREAD_COLUMNS_KEPT]
+    return facts
 
 
 def _wide_rows(

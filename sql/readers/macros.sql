@@ -8,9 +8,16 @@ create macro as_url(cell) as case
     when starts_with(cell, 'http') and not ends_with(cell, ' ') then cell
     when is_blank(cell) then null
     when regexp_full_match(cell, '(?is)\s*([^\s/.]+\s+\S.*|[-=_*`#]+|(sub)?totals?:?|sum)\s*') then null
-    when regexp_full_match(cell, '(?i)\x{feff}?"?((final.?)?url|add?resse?|dirección|src|dst|source)"?') then null
+    when regexp_full_match(cell, '(?i)[\x{feff} ]?"?((final.?|page.?)?url|add?resse?|dirección|indirizzo)"?') then null
+    when regexp_full_match(cell, '(?i)[\x{feff} ]?"?(src|dst|source|quelle|fonte)"?') then null
     else trim(cell)
 end;
+
+-- Whether a cell could be a URL, a path or a host. A number, a date or a word could not.
+create macro is_url_like(cell) as regexp_matches(cell, '^/|^\pL[\w+.-]*:\S|\pL\S*/|[./]\S*\pL');
+
+-- A cell without the space that some files put after each separator. The test spares most cells the trimming.
+create macro unpadded(cell) as if(starts_with(cell, ' '), ltrim(cell), cell);
 
 -- True or false, in the words of spreadsheets and of Screaming Frog's Indexability column.
 create macro as_flag(cell) as case

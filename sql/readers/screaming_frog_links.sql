@@ -3,9 +3,9 @@ select
     src,
     dst as href,
     text,
-    greatest(not follow, regexp_matches(rel, '(?i)\b(nofollow|ugc|sponsored)\b')) as nofollow
+    greatest(nofollow, not follow, regexp_matches(rel, '(?i)\b(nofollow|ugc|sponsored)\b')) as nofollow
 from cells
 where
     src is not null
     and dst is not null
-    and (link_type is null or regexp_matches(link_type, '(?i)^\s*a?href\s*$|h[yi]per|ipertest'))
+    and (link_type is null or regexp_matches(link_type, '(?i)^\s*a?href( link)?\s*$|h[yi]per|ipertest'))

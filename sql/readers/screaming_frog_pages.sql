@@ -42,6 +42,7 @@ select
         else coalesce(target, nullif(regexp_extract(meta_refresh, '(?i)url\s*=\s*[''"]?([^''"]+)', 1), ''))
     end as refresh,
     redirect_url is not null or damaged as redirects_known,
+    false as links_known,
     if(header_robots is null, null, concat_ws(chr(10), header_robots, nullif(header_robots_2, ''))) as header_robots,
     if(
         is_parsed and meta_robots is not null,
@@ -53,9 +54,9 @@ select
     verdict as own_indexable,
     verdict is not null as own_indexable_known,
     nullif(lower(not_indexable_reason), '') as own_reason,
-    if(is_parsed, title, nullif(title, '')) as title,
-    if(is_parsed, description, nullif(description, '')) as description,
-    if(is_parsed, h1, nullif(h1, '')) as h1,
+    if(is_parsed, title, nullif(trim(title), '')) as title,
+    if(is_parsed, description, nullif(trim(description), '')) as description,
+    if(is_parsed, h1, nullif(trim(h1), '')) as h1,
     lcp_ms,
     composite,
     -- PageSpeed runs Lighthouse once.

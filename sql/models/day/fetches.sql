@@ -16,11 +16,24 @@ with signals as (
         end as obstacle,
         status is not null and canonical_known and meta_noindex is not null and header_noindex is not null
             as all_signals_known,
+        -- A crawler's row says when it was fetched or whether its links are known. A snapshot table's says neither,
+        -- and is a page because the user listed it. A title shows a page too, such as /wiki/Node.js.
+        coalesce(content_type, '') = '' and (fetched_at is not null or links_known is not null)
+        and coalesce(title, '') = '' and coalesce(h1, '') = '' as goes_by_extension,
         (
             regexp_matches(content_type, '^(image|audio|video)/|^text/(css|vtt)|font|script|wasm')
             or regexp_matches(content_type, 'json|manifest|protobuf|/xml|(rss|atom|rdf)\+xml')
             or (ends_with(url_canonical, '/robots.txt') and url_canonical = url_origin || '/robots.txt')
             or (content_type like '%octet-stream' and regexp_matches(url_canonical, '\.(woff2?|[ot]tf|eot|ico)(\?|$)'))
+            or if(
+                goes_by_extension,
+                regexp_matches(
+                    url_canonical,
+                    '(?i)^[^?]*\.(a?png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|heic|[cm]?js|css|woff2?|[ot]tf|eot'
+                    || '|mp[34]|m4[av]|webm|og[gv]|wav|mov|vtt|wasm|json|webmanifest)(\?|$)'
+                ),
+                false
+            )
         ) is true as is_part
     from latest
 ),
