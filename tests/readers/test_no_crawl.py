@@ -8,6 +8,7 @@ import lzma
 import sqlite3
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,7 @@ from crawl_pipeline.readers.base import Source
 from tests.readers.exports import A, read_path
 from tests.support import Folder, cli, html, redirect, response, small_site
 
+EXAMPLES = Path(__file__).parents[2] / "sql" / "examples"
 REPORTS = {
     "diff": "a diff that",
     "redirect_diff": "a diff of redirects",
@@ -48,6 +50,14 @@ def test_our_reports_are_no_crawls(folder, tmp_path, view):
             assert folder.cli("query", "--out", out, f"from {view} limit {limit}").code == 0
             with pytest.raises(NoCrawlError, match=REPORTS[view]):
                 read_path(out)
+
+
+@pytest.mark.parametrize("name", sorted({path.stem for path in EXAMPLES.glob("*.sql")} - {"orphan_pages"}))
+def test_the_answers_to_our_examples_are_no_crawls(folder, tmp_path, name):
+    query = (EXAMPLES / f"{name}.sql").read_text().replace("$url", f"'{A}'").replace("$rows", "5")
+    assert folder.cli("query", "--out", tmp_path / "out.csv", query[query.index("\n") :]).code == 0
+    with pytest.raises(NoCrawlError, match="example queries"):
+        read_path(tmp_path / "out.csv")
 
 
 @pytest.mark.parametrize("view", ["pages", "fetches", "snapshot", "links"])
