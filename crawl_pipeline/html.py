@@ -12,12 +12,21 @@ from crawl_pipeline import limits
 from crawl_pipeline.errors import BadPageError
 from crawl_pipeline.robots import OUR_BOTS
 
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""", re.IGNORECASE | re.DOTALL)
+_REFRESH = re.compile(
+    r"""\s*+(?=[\d.])([0-9]*+)[\d.]*+(?=[;,\s])\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""",
+    re.IGNORECASE | re.DOTALL,
+)
+# A page that waits this long is there to be read. Its refresh is a reload or a session's time-out.
+_LONG_REFRESH_SECONDS = 60
+_XML_ENCODING = re.compile(rb"""<\?xml[^<>]{0,200}?encoding\s*=\s*["']([\w.:-]+)""")
+_CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
+# <br/> is left alone, since HTML reads </br> as a second line break.
+_SELF_CLOSED = re.compile(rb"""<(?!br\b)([a-zA-Z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]*+"|'[^<']*+')*+)/>""")
 _FORMATTING_TAG = re.compile(rb"<(/?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b[^<>]*+)>", re.IGNORECASE)
 _FEW_TAGS = 60_000
 _BYTES_PER_LINK = 120
 _NOT_FOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
-_NOTED = ("meta", "link", "title", "base", "h1", "script", "style", "noscript", "template")
+_NOTED = ("meta", "link", "title", "base", "h1", "script", "style", "noscript", "template", "svg")
 
 
 @dataclass
@@ -30,7 +39,9 @@ class Page:
     robots: str = ""
     canonical: str = ""
     refresh: str = ""
+    refresh_delay: float | None = None
     base: str = ""
+    encoding: str = "UTF-8"
     has_body: bool = False
     size: int = 0  # roughly how much memory its fields and links take
     hrefs: list[str] = field(default_factory=list)
@@ -38,10 +49,13 @@ class Page:
     rels: list[str | None] = field(default_factory=list)
 
 
-def parse_page(body: bytes, charset: str | None = None) -> Page:
+def parse_page(body: bytes, charset: str | None = None, is_xhtml: bool = False) -> Page:
+    if is_xhtml:
+        declared = _XML_ENCODING.match(body)
+        body, charset = _as_html(body), charset or (declared[1].decode() if declared else None)
     _refuse_huge_trees(body)
     document = _parse(body, charset)
-    page = Page(has_body=document.select_one("body *") is not None)
+    page = Page(has_body=document.select_one("body *") is not None, encoding=document.encoding or "UTF-8")
     _note_fields(document, page)
     page.size = len(page.robots) + len(page.canonical) + len(page.refresh) + len(page.base)
     _note_links(document, page)
@@ -50,6 +64,20 @@ def parse_page(body: bytes, charset: str | None = None) -> Page:
 
 def is_nofollow(rel: str) -> bool:
     return not _NOT_FOLLOWED.isdisjoint(rel.lower().replace(",", " ").split())
+
+
+def parse_refresh(content: str) -> tuple[str, float | None]:
+    """The target and the delay of a meta refresh or a Refresh header. The target is '' if it cannot be a redirect."""
+    match = _REFRESH.match(content)
+    if not match or (delay := float(match[1] or 0)) >= _LONG_REFRESH_SECONDS:
+        return "", None
+    return (match[2] or match[3] or match[4] or "").strip(), delay
+
+
+def _as_html(xhtml: bytes) -> bytes:
+    """HTML has no CDATA and no self-closed elements: to its parser, <script/> holds the rest of the page."""
+    body = _CDATA.sub(lambda text: text[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;"), xhtml)
+    return _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
 
 
 def _refuse_huge_trees(body: bytes) -> None:
@@ -88,6 +116,8 @@ def _note_fields(document: Document, page: Page) -> None:
                 page.canonical = (element.attr("href") or "").strip() if element.closest("head") else ""
             case "script" | "style":
                 element.extract()
+            case "svg" if next(element.iter_elements("a"), None) is None:
+                element.extract()  # The words in an icon are no more a heading's or a link's than an image's are.
             case "title" if not page.title and element.namespace is Namespace.HTML:
                 page.title = element.text[: limits.MAX_TEXT_LENGTH]
             case "base" if not page.base:
@@ -109,8 +139,7 @@ def _note_meta(meta: Element, page: Page) -> None:
     elif name == "description" and not page.description:
         page.description = content[: limits.MAX_TEXT_LENGTH]
     elif not name and not page.refresh and (meta.attr("http-equiv") or "").lower() == "refresh":
-        target = _REFRESH.match(content)
-        page.refresh = (target[1] or target[2] or target[3] or "").strip() if target else ""
+        page.refresh, page.refresh_delay = parse_refresh(content)
 
 
 def _open_noscript(noscript: Element, page: Page) -> None:

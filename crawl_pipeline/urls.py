@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha1
 from typing import Any, NamedTuple
+from urllib.parse import quote
 from uuid import NAMESPACE_URL
 
 import ada_url
@@ -15,6 +16,12 @@ from crawl_pipeline.limits import MAX_URL_LENGTH
 
 Rewrite = Sequence[tuple[str, str]]  # a pattern and its replacement
 
+FORMS_VERSION = 2  # From 2 on, the canonical form has one spelling for each escape.
+# A fragment that names a view of a single-page app, as #/dash and #!dash do. A bare #/ is the app's own page.
+ROUTE = r"#(?:!?/|!)[^/]"
+# Cloudflare disguises mail addresses as links to this path, and a script turns them back.
+DISGUISED_MAIL = "/cdn-cgi/l/email-protection"
+
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
 # The same in text that does not parse, perhaps because its password holds a / ? or #.
 _LOOSE_CREDENTIALS = re.compile(
@@ -23,7 +30,22 @@ _LOOSE_CREDENTIALS = re.compile(
     [^/?#]*@""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
+_ESCAPE = re.compile(r"%([0-7][0-9A-F])")
+# What crawlers and servers spell in several ways: escapes, a stray %, and what browsers send raw but wget escapes.
+_RESPELLABLE = re.compile(r"%[0-9A-Fa-f]{2}|[%|^`{}\\]")
+_UNESCAPED = frozenset(string.ascii_letters + string.digits + "-._~[]")
+_QUERY_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
+_QUERY = re.compile(r"(\s*+(?:https?:|(?![a-z][a-z0-9+.-]*+:))[^?#]*+\?)([^#]*+)(.*)", re.IGNORECASE | re.DOTALL)
+# The Encoding Standard's names for which Python's codec has another name, or lacks characters.
+_CODECS = {
+    "shift_jis": "cp932",
+    "euc-kr": "cp949",
+    "big5": "big5hkscs",
+    "windows-874": "cp874",
+    "iso-8859-8-i": "iso-8859-8",
+    "x-mac-cyrillic": "mac-cyrillic",
+    **dict.fromkeys(("utf-16le", "utf-16be", "replacement", "x-user-defined"), "utf-8"),
+}
 # Characters that mean the same, escaped or not. Delimiters such as / ? # & = + and % do not.
 _PLAIN = frozenset(string.ascii_letters + string.digits + "-._~!'()*,:@^")
 _WWW = re.compile(r"(www\.)+(?=[^.]+\.[^.])")
@@ -61,6 +83,18 @@ def base_url(url: str, base_href: str) -> str:
     return (resolve(base_href, url) if base_href else None) or resolve(url) or ""
 
 
+def escape_query(href: str, encoding: str) -> str:
+    """Escapes the non-ASCII characters in the query of an http(s) link, as a page in that encoding sends them."""
+    if href.isascii() or not (parts := _QUERY.match(href)):
+        return href
+
+    def escaped(text: re.Match[str]) -> str:
+        encoded = text[0].encode(_CODECS.get(encoding.lower(), encoding), "xmlcharrefreplace")
+        return quote(re.sub(rb"&#(\d+);", rb"%26%23\1%3B", encoded), _QUERY_SAFE)
+
+    return parts[1] + re.sub(r"[^\x00-\x7f]+", escaped, parts[2]) + parts[3]
+
+
 def forms(text: str, base: str = "", rewrite: Rewrite = ()) -> UrlForms:
     return UrlForms(*(values[0] for values in forms_of_all([text], [base], rewrite)))
 
@@ -75,6 +109,22 @@ def forms_of_all(texts: Iterable[str], bases: Iterable[str], rewrite: Rewrite) -
         values += _forms(url or _unparsed(text), url is not None, rules)
     width = len(UrlForms._fields)
     return [values[place::width] for place in range(width)]
+
+
+def route_forms(text: str, rewrite: Rewrite = ()) -> UrlForms:
+    """The forms of a measured URL, in which a hash route is part of the identity."""
+    page = forms(text, rewrite=rewrite)
+    route = "#" + _respelled(page.resolved.partition("#")[2])
+    if not page.can_rank or not re.match(ROUTE, route):
+        return page
+    canonical, normalized = page.canonical + route, page.normalized + route
+    return page._replace(canonical=canonical, normalized=normalized, normid=_uuid5(normalized), key=key(canonical))
+
+
+def is_reload(normalized: str, target: str) -> bool:
+    """Whether a page's refresh leads to the same page, at most with more in its query. Both are normalized."""
+    (path, _, query), (target_path, _, target_query) = normalized.partition("?"), target.partition("?")
+    return path == target_path and (not query or set(query.split("&")) <= set(target_query.split("&")))
 
 
 def key(canonical: str) -> int:
@@ -96,9 +146,21 @@ def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> tuple[Any, ...]:
         canonical = url.partition("#")[0] if url else rewritten
     if url and url.startswith(("https://", "http://")):
         scheme, _, host, rest = canonical.split("/", 3)
-        normalized = _normalized_root(host) + _normalized_rest(rest)
-        return resolved, True, f"{scheme}//{host}", canonical, normalized, _uuid5(normalized), key(canonical)
+        origin, rest = f"{scheme}//{host}", _respelled(rest)
+        canonical, normalized = f"{origin}/{rest}", _normalized_root(host) + _normalized_rest(rest)
+        can_rank = not canonical.endswith(DISGUISED_MAIL)
+        return resolved, can_rank, origin, canonical, normalized, _uuid5(normalized), key(canonical)
     return resolved, False, url and ada_url.URL(url).origin, canonical, canonical, _uuid5(canonical), key(canonical)
+
+
+def _respelled(text: str) -> str:
+    """One spelling for each character that is no delimiter: the one that wget sends for the bare character."""
+    return _RESPELLABLE.sub(_one_spelling, text)
+
+
+def _one_spelling(match: re.Match[str]) -> str:
+    code = int(match[0][1:], 16) if match[0][1:] else ord(match[0])
+    return chr(code) if chr(code) in _UNESCAPED else f"%{code:02X}"
 
 
 def _apply(rewrite: Rewrite, url: str) -> str:
@@ -127,10 +189,8 @@ def _normalized_rest(rest: str) -> str:
 
 
 def _respell_escape(match: re.Match[str]) -> str:
-    if not match[1]:
-        return "%25"
     character = chr(int(match[1], 16))
-    return character if character in _PLAIN else match[0].upper()
+    return character if character in _PLAIN else match[0]
 
 
 def _uuid5(text: str) -> bytearray:

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
@@ -5,7 +7,8 @@ from crawl_pipeline.errors import BadPageError
 from crawl_pipeline.html import parse_page
 from crawl_pipeline.readers.http import decode_body, parse_message
 from crawl_pipeline.readers.warc_records import read_records
-from crawl_pipeline.robots import directives
+from crawl_pipeline.robots import directives, is_disallowed, unavailable_after
+from crawl_pipeline.urls import escape_query
 
 
 @pytest.mark.parametrize(
@@ -18,6 +21,9 @@ from crawl_pipeline.robots import directives
         ('<noscript><div></div><meta http-equiv=refresh content="0;url=/x"></noscript>', "refresh", ""),
         ("<a href=a>A<noscript><img src=x></noscript></a><noscript><a href=b>B</a></noscript>", "texts", ["A", "B"]),
         ("<noscript><meta name=robots content=noindex></noscript>", "robots", "noindex\n"),
+        ("<h1><svg><title>Icon</title><desc>A cart</desc><text>3</text></svg>Cart</h1>", "h1", "Cart"),
+        ("<a href=a><svg><title>Icon</title></svg>Cart</a>", "texts", ["Cart"]),
+        ("<svg><a href=a><text>North</text></a></svg>", "texts", ["North"]),
         ("<title>One</title><title>Two</title>", "title", "One"),
         ("<h1>A <b>big</b> one</h1><h1>Two</h1>", "h1", "A big one"),
         ("<template><h1>No</h1><a href=x></a></template>", "h1", ""),
@@ -88,6 +94,60 @@ def test_robots_rules(text, noindex, nofollow):
 def test_pages_past_a_limit_are_refused(body, cause):
     with pytest.raises(BadPageError, match=cause):
         parse_page(body)
+
+
+@pytest.mark.parametrize("empty", ['<script src="a/b>c"/>', "<title/>", "<textarea />", "<a id='x'/>", "<iframe/>"])
+def test_xhtml_closes_its_own_elements(empty):
+    markup = f"""<?xml version="1.0" encoding="iso-8859-2"?><html><head><title><![CDATA[ő < b]]></title></head>
+        <body>{empty}<h1>One<br/>two</h1><a href="/a"/>after<a href="/b">B</a></body></html>"""
+    page = parse_page(markup.encode("iso-8859-2"), is_xhtml=True)
+    assert (page.title, page.h1, page.hrefs, page.texts) == ("ő < b", "One two", ["/a", "/b"], ["", "B"])
+
+
+def test_a_query_can_be_escaped_in_every_encoding_that_a_page_can_have():
+    labels = "866 koi8-r koi8-u mac tis-620 x-mac-cyrillic gbk gb18030 big5 euc-jp iso-2022-jp sjis euc-kr iso-2022-kr"
+    more = [f"iso-8859-{n}" for n in (*range(1, 17), "8-i")] + [f"cp{n}" for n in range(1250, 1259)]
+    for label in (*labels.split(), *more, "utf-16", "utf-16be", "x-user-defined"):
+        assert escape_query("?é語", parse_page(b"<p>", label).encoding).isascii()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("unavailable_after: 2027-06-25", datetime(2027, 6, 25)),
+        ("nofollow, unavailable_after: 2027-06-25T15:00:00+02:00, noarchive", datetime(2027, 6, 25, 13)),
+        ("unavailable_after: Fri, 25 Jun 2027 15:00:00 PST", datetime(2027, 6, 25, 23)),
+        ("googlebot: unavailable_after: Friday, 25-Jun-27 15:00:00 GMT", datetime(2027, 6, 25, 15)),
+        ("unavailable_after:25-Jun-2027 15:00:00 EST", datetime(2027, 6, 25, 20)),
+        ("unavailable_after: June 25, 2027\nunavailable_after: 2028-01-01", datetime(2027, 6, 25)),
+        ("bingbot: unavailable_after: 2027-06-25", None),
+        ("unavailable_after: soon", None),
+        ("unavailable_after: 31 Feb 2027", None),
+        ("unavailable_after:", None),
+    ],
+)
+def test_unavailable_after(text, expected):
+    assert unavailable_after(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ("User-agent: *|Disallow: /|User-agent: googlebot|Disallow:", False),
+        ("User-agent: *|Allow: /|User-agent: Googlebot/2.1|Disallow: /shop", True),
+        ("User-agent: googlebot|Disallow: /x|User-agent: other|User-agent: GOOGLEBOT|Disallow: /shop", True),
+        ("User-agent: Googlebot-Image|User-agent: bot|User-agent: google|Disallow: /", False),
+        ("User-agent: wget|Disallow: /", True),
+        ("User-agent: *|Disallow: /shop|Allow: /shop/~", False),
+        ("User-agent: *|Allow: /shop|Disallow: /shop/%7e", True),
+        ("User-agent: *|Disallow: /shop|Allow: /shop", False),
+        ("User-agent: *|Disallow: /*.pdf$", False),
+        ("User-agent: *|Disallow: /*.pdf?*=1$", True),
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_robots_txt(rules, expected, line_end):
+    assert is_disallowed(rules.replace("|", line_end), "Wget/1.21", "https://a.com/shop/~a.pdf?v=1") == expected
 
 
 def test_deep_nesting_within_the_limit_keeps_its_links():

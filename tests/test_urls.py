@@ -1,6 +1,7 @@
 import json
 import re
 import uuid
+from urllib.parse import unquote_to_bytes
 
 import pyarrow.parquet as pq
 import pytest
@@ -21,6 +22,11 @@ PIECES = [
     "%41",
     "%2F",
     "%25",
+    "%7c",
+    "%5B",
+    "%34",
+    "|",
+    "^",
     "www.",
     "index.html",
     "utm_x=1",
@@ -46,7 +52,11 @@ def test_web_platform_tests(samples):
         credentials = case["username"] + (f":{case['password']}" if case["password"] else "")
         expected = case["href"].replace(f"{credentials}@", "", 1) if credentials else case["href"]
         assert got.resolved == expected, case
-        assert got.canonical == expected.partition("#")[0], case
+        identity = expected.partition("#")[0]
+        if got.can_rank and re.search(r"[%|^`{}\\]", identity):  # Escapes are given one spelling.
+            assert unquote_to_bytes(got.canonical) == unquote_to_bytes(identity), case
+        else:
+            assert got.canonical == identity, case
         assert got.origin == case.get("origin", got.origin), case
         assert got.can_rank == (case["protocol"] in ("http:", "https:")), case
 
@@ -79,6 +89,32 @@ def test_spellings_of_one_page_share_a_normid(spelling):
 )
 def test_different_pages_stay_apart(one, other):
     assert urls.forms(one, "https://a.com").normid != urls.forms(other, "https://a.com").normid
+
+
+@pytest.mark.parametrize("character", ' "<>|^`{}[]~-_.Az0é')
+def test_a_character_and_its_escapes_are_one_url(character):
+    spellings = (character, *("".join(form % byte for byte in character.encode()) for form in ("%%%02x", "%%%02X")))
+    assert len({urls.forms(f"{HOST}/a{each}z?q=a{each}z")[1:5] for each in spellings}) == 1
+
+
+@pytest.mark.parametrize("delimiter", "/?#&=+;:@,$")
+def test_an_escaped_delimiter_keeps_its_meaning(delimiter):
+    escaped = f"{HOST}/a%{ord(delimiter):02X}z?q=a%{ord(delimiter):02X}z"
+    assert urls.forms(escaped.lower()).canonical == escaped
+
+
+@pytest.mark.parametrize(
+    ("href", "encoding", "expected"),
+    [
+        ("é?é=1&b=é#é", "windows-1252", "é?%E9=1&b=%E9#é"),
+        ("HTTP://a.com/?①ァ", "Shift_JIS", "HTTP://a.com/?%87@%83@"),
+        ("?é", "UTF-16LE", "?%C3%A9"),
+        ("#?é", "windows-1252", "#?é"),
+        ("mailto:a@a.com?subject=é", "windows-1252", "mailto:a@a.com?subject=é"),
+    ],
+)
+def test_escaping_a_query(href, encoding, expected):
+    assert urls.escape_query(href, encoding) == expected
 
 
 def test_rewrite_shapes_the_identity_but_not_the_raw_url():

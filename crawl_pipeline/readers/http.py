@@ -10,24 +10,32 @@ from crawl_pipeline.errors import BadPageError
 from crawl_pipeline.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 
 TOO_LARGE = f"the body is larger than {MAX_BODY_BYTES // 2**20} MiB"
+PARTIAL_CONTENT = 206
 END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _STATUS_LINE = re.compile(r"HTTP/[\d.]+ +(\d{3})\b")
 # No other header is kept, so cookies and credentials go no further than this module.
 _WANTED_HEADER = re.compile(
-    r"\n(content-(?:type|length|encoding)|transfer-encoding|location|link|x-robots-tag|sec-fetch-dest|user-agent)"
-    r"[ \t]*:(.*(?:\n[ \t].*)*)",
+    r"\n(content-(?:type|length|encoding|range)|transfer-encoding|location|link|refresh|x-robots-tag|etag"
+    r"|sec-fetch-dest|user-agent)[ \t]*:(.*(?:\n[ \t].*)*)",
     re.IGNORECASE,
 )
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,12})[ \t]*(?:;[^\n]{0,1000})?\r?\n")
 _LINK = re.compile(r"<([^<>]*)>([^<]*)")
 _REL = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,]*))""", re.IGNORECASE)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
+_RANGE = re.compile(r"bytes[ =]+(\d{1,19})-(\d{1,19})/(\d{1,19})", re.IGNORECASE)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _MAGIC = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": "zstd"}
 _CODECS = {"gzip": "gzip", "x-gzip": "gzip", "br": "brotli", "zstd": "zstd", "deflate": "deflate"}
 _MAX_ENCODINGS = 5
+
+
+class ByteRange(NamedTuple):
+    start: int
+    end: int  # one past the last byte
+    total: int
 
 
 class Message(NamedTuple):
@@ -37,8 +45,17 @@ class Message(NamedTuple):
 
     @property
     def status(self) -> int | None:
+        """A 206 whose range is the whole body counts as a 200."""
         match = _STATUS_LINE.match(self.first_line)
-        return int(match[1]) if match else None
+        status = int(match[1]) if match else None
+        if status == PARTIAL_CONTENT and (part := self.byte_range) and part.end - part.start == part.total:
+            return 200
+        return status
+
+    @property
+    def byte_range(self) -> ByteRange | None:
+        match = _RANGE.match(self.header("content-range") or "")
+        return ByteRange(int(match[1]), int(match[2]) + 1, int(match[3])) if match else None
 
     def header(self, name: str) -> str | None:
         return self.headers[name][0] if name in self.headers else None

@@ -1,5 +1,6 @@
 """Lighthouse reports: bare, in a user flow, or in an answer of the PageSpeed API."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
@@ -9,6 +10,7 @@ import pyarrow as pa
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.readers.base import Reading, Rows, arrow_schema
 from crawl_pipeline.schema import RAW_FETCHES
+from crawl_pipeline.urls import ROUTE
 
 _SCHEMA = arrow_schema(RAW_FETCHES)
 
@@ -70,8 +72,19 @@ def _url(report: dict[str, Any]) -> str:
     for key in ("mainDocumentUrl", "finalUrl", "requestedUrl"):
         url = report.get(key)
         if isinstance(url, str) and url and not url.startswith(("chrome-error:", "about:")):
-            return url.encode(errors="replace").decode()
+            return _with_route(url, report).encode(errors="replace").decode()
     raise UnreadableError("this Lighthouse report names no page. Run Lighthouse again, in version 3 or later.")
+
+
+def _with_route(url: str, report: dict[str, Any]) -> str:
+    """The main document's URL lacks the hash route that was measured."""
+    document, requested = url.partition("#")[0], report.get("requestedUrl")
+    if requested == document:  # An app that goes on to its first route has still loaded this page.
+        return document
+    # Before Lighthouse 10, a report does not say which route was shown in the end.
+    shown = report.get("finalDisplayedUrl") or (url if "#" in url else requested)
+    route = "#" + str(shown).partition("#")[2]
+    return document + route if re.match(ROUTE, route) else document
 
 
 def _device(report: dict[str, Any]) -> str:

@@ -13,7 +13,7 @@ from crawl_pipeline.limits import MAX_ARCHIVE_DEPTH, MAX_ARCHIVE_RATIO
 from crawl_pipeline.readers.warc_records import Record, is_warc, read_records
 
 ZIP_MAGIC = b"PK\x03\x04"
-_ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".wacz")
+_ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".warc.zst", ".wacz")
 # What zipfile raises on damaged, encrypted or exotic archives.
 _ZIP_ERRORS = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError, RuntimeError, ValueError)
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
+from zstandard import ZstdError
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 from crawl_pipeline.readers.http import END_OF_HEAD
+from crawl_pipeline.readers.warc_zstd import DICTIONARY_MAGIC, FRAME_MAGIC, zstd_pieces
 
 GZIP_MAGIC = b"\x1f\x8b"
 _InflateError: Any = isal_zlib.error  # its type stub does not call it an exception
@@ -21,7 +23,7 @@ _BLANK_LINES = re.compile(rb"[\r\n]+")
 _CUT_SHORT = "the WARC is cut short"
 _ADVICE = "Copy or crawl it again, or take it out of the folder"
 
-Piece = tuple[int, bytes]  # the byte at which a gzip member starts, and some of what it holds
+Piece = tuple[int, bytes]  # the byte at which a gzip member or zstd frame starts, and some of what it holds
 
 
 class Record(NamedTuple):
@@ -32,7 +34,9 @@ class Record(NamedTuple):
 
 
 def is_warc(start: bytes) -> bool:
-    """Whether a file that begins with these bytes is a WARC, plain or gzipped, or the start of one."""
+    """Whether a file that begins with these bytes is a WARC, plain or compressed, or the start of one."""
+    if start.startswith((FRAME_MAGIC, DICTIONARY_MAGIC)):
+        return True  # zstd gives nothing until a block is whole, so only read_records can tell.
     if start.startswith(GZIP_MAGIC):
         try:
             start = isal_zlib.decompressobj(_GZIP_ONLY).decompress(start, 64)
@@ -42,20 +46,27 @@ def is_warc(start: bytes) -> bool:
 
 
 def read_records(file: IO[bytes]) -> Iterator[Record]:
-    compressed = file.read(2) == GZIP_MAGIC
+    magic = file.read(4)
     file.seek(0)
-    stream = _Stream(_inflated(file) if compressed else _plain(file))
+    is_zstd = magic in (FRAME_MAGIC, DICTIONARY_MAGIC)
+    compressed = is_zstd or magic.startswith(GZIP_MAGIC)
+    stream = _Stream(_unzstd(file) if is_zstd else _inflated(file) if compressed else _plain(file))
     offset = 0
     try:
         stream.skip_blank_lines()
         while not stream.is_at_end:
             offset = stream.member_start if compressed else stream.position
-            yield _read_record(stream, offset)
+            record = _read_record(stream, offset)
+            yield record
+            end = stream.position
             if stream.skip_blank_lines() < 2 and stream.is_at_end:
-                raise EOFError
+                # Heritrix may end a file's last record with one CRLF, if the record is empty.
+                is_whole = not record.length and stream.position - end == len(b"\r\n")
+                if not is_whole:
+                    raise EOFError
     except EOFError:
         raise UnreadableError(f"{_CUT_SHORT}, in or after the record at byte {offset:,}. {_ADVICE}") from None
-    except (ValueError, _InflateError) as error:
+    except (ValueError, _InflateError, ZstdError) as error:
         raise UnreadableError(f"the WARC is corrupt near byte {offset:,} ({error}). {_ADVICE}") from None
 
 
@@ -79,6 +90,15 @@ def _read_record(stream: "_Stream", offset: int) -> Record:
 def _plain(file: IO[bytes]) -> Iterator[Piece]:
     while data := file.read(_PIECE_BYTES):
         yield 0, data
+
+
+def _unzstd(file: IO[bytes]) -> Iterator[Piece]:
+    pieces = zstd_pieces(file)
+    start, data = next(pieces, (0, b""))
+    if not data or not b"WARC/".startswith(data.lstrip(b"\r\n")[:5]):
+        raise UnreadableError("it is compressed with zstd, and is no WARC. Unpack it")
+    yield start, data
+    yield from pieces
 
 
 def _inflated(file: IO[bytes]) -> Iterator[Piece]:

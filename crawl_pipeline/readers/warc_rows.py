@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
-from functools import reduce
+from functools import partial, reduce
 from operator import attrgetter, iadd
 from typing import Any, NamedTuple
 
@@ -12,15 +12,16 @@ import pyarrow as pa
 
 from crawl_pipeline import urls
 from crawl_pipeline.errors import BadPageError
-from crawl_pipeline.html import Page, is_nofollow, parse_page
+from crawl_pipeline.html import Page, is_nofollow, parse_page, parse_refresh
 from crawl_pipeline.readers.base import Rows, arrow_schema
-from crawl_pipeline.readers.http import TOO_LARGE, Message, decode_body, parse_message
+from crawl_pipeline.readers.http import PARTIAL_CONTENT, TOO_LARGE, Message, decode_body, parse_message
 from crawl_pipeline.readers.warc_records import Record
 from crawl_pipeline.schema import RAW_FETCHES
 
 _FETCH = pa.struct(arrow_schema(RAW_FETCHES))
 _BATCH_BYTES = 32 * 2**20
-_HTML_TYPES = ("text/html", "application/xhtml+xml")
+_XHTML = "application/xhtml+xml"
+_HTML_TYPES = ("text/html", _XHTML)
 _ROBOTS_TXT = re.compile(r"https?://[^/]+/robots\.txt")
 _ROBOTS_TXT_BYTES = 500 * 2**10  # as much as Google reads
 _NOT_MODIFIED = 304
@@ -34,7 +35,11 @@ class Exchange(NamedTuple):
 
 
 def target_url(record: Record) -> str:
-    return record.headers.get("warc-target-uri", "").removeprefix("<").removesuffix(">")
+    return _uri(record, "warc-target-uri")
+
+
+def _uri(record: Record, header: str) -> str:
+    return record.headers.get(header, "").removeprefix("<").removesuffix(">")
 
 
 def exchange_rows(exchanges: list[Exchange]) -> Iterator[Rows]:
@@ -93,6 +98,9 @@ def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
     fetch |= _head_fields(record, response)
     if _ROBOTS_TXT.fullmatch(fetch["url"]):
         fetch["user_agent"] = request.header("user-agent") or "*"
+    if response.status == PARTIAL_CONTENT:
+        problem = "the answer is only a fragment of the page" if response.media_type in _HTML_TYPES else None
+        return fetch | {"is_revisit": False, "problem": problem}, Page()
     if fetch["is_revisit"]:
         return fetch, Page()
     try:
@@ -100,6 +108,8 @@ def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
     except BadPageError as error:
         # Crawlers often leave out a redirect's body, which nobody sees.
         return fetch | {"problem": None if fetch["location"] else str(error)}, Page()
+    if not fetch["refresh_in_header"]:
+        fields["refresh"], fields["refresh_delay"] = page.refresh, page.refresh_delay
     return fetch | fields, page
 
 
@@ -109,18 +119,26 @@ def _head_fields(record: Record, response: Message) -> dict[str, Any]:
     own_status = None if status == _NOT_MODIFIED else status
     absent = None if own_status is None else ""
     is_redirect = own_status is not None and 300 <= own_status < 400
+    # The digest of an answer that only says "not modified" is often that of its own, empty body.
+    is_unmodified = status == _NOT_MODIFIED or record.headers.get("warc-profile", "").endswith("server-not-modified")
+    refresh, delay = parse_refresh(response.header("refresh") or "")
     return {
         "outcome": "answer",
         "status": own_status,
         "status_known": own_status is not None,
         "content_type": response.media_type,
         "location": response.header("location") if is_redirect else None,
+        "refresh": refresh or None,
+        "refresh_delay": delay,
+        "refresh_in_header": bool(refresh),
         "header_robots": "\n".join(response.headers.get("x-robots-tag", ())) or absent,
         "header_canonical": response.canonical or absent,
         "is_revisit": record.headers["warc-type"].lower() == "revisit" or status == _NOT_MODIFIED,
         "record_id": record.headers.get("warc-record-id"),
-        "payload_digest": None if status == _NOT_MODIFIED else record.headers.get("warc-payload-digest"),
+        "payload_digest": None if is_unmodified else record.headers.get("warc-payload-digest"),
         "refers_to": record.headers.get("warc-refers-to"),
+        "refers_to_url": _uri(record, "warc-refers-to-target-uri") or None,
+        "refers_to_date": _utc(date) if (date := record.headers.get("warc-refers-to-date")) else None,
     }
 
 
@@ -129,7 +147,7 @@ def _body_fields(record: Record, response: Message, url: str) -> tuple[dict[str,
         raise BadPageError("the answer has no HTTP status line")
     fields: dict[str, Any] = {}
     page, whole = Page(), True
-    if _ROBOTS_TXT.fullmatch(url) and response.status == 200:
+    if _ROBOTS_TXT.fullmatch(url) and 200 <= response.status < 300:
         fields["robots_txt"] = decode_body(response)[0][:_ROBOTS_TXT_BYTES].decode("utf-8-sig", errors="replace")
     elif response.media_type in _HTML_TYPES or (not response.media_type and response.body[:512].lstrip()[:1] == b"<"):
         if len(record.block) < record.length:
@@ -137,9 +155,10 @@ def _body_fields(record: Record, response: Message, url: str) -> tuple[dict[str,
         body, whole = decode_body(response)
         whole = whole and "warc-truncated" not in record.headers and "warc-segment-number" not in record.headers
         whole = whole or b"</html>" in body[-64:].lower()
-        page = parse_page(body, response.charset)
+        page = parse_page(body, response.charset, is_xhtml=response.media_type == _XHTML)
         if not whole and not page.has_body:
             raise BadPageError("the body was cut short within its head")
+        _escape_queries(page, url)
     return fields | {
         "base": urls.base_url(url, page.base),
         "base_href": page.base,
@@ -148,10 +167,21 @@ def _body_fields(record: Record, response: Message, url: str) -> tuple[dict[str,
         "h1": page.h1 if whole else None,
         "meta_robots": page.robots,
         "html_canonical": page.canonical,
-        "refresh": page.refresh,
         "links_known": True,
         "problem": None if whole else "the body was cut short",
     }, page
+
+
+def _escape_queries(page: Page, url: str) -> None:
+    """A browser escapes a query in its page's charset. Once that is done, a revisit can borrow the URLs as they are."""
+    if page.encoding == "UTF-8":
+        return
+    escaped = partial(urls.escape_query, encoding=page.encoding)
+    page.hrefs = list(map(escaped, page.hrefs))
+    page.base, page.refresh = escaped(page.base), escaped(page.refresh)
+    # wget asks in UTF-8 whatever the charset, and a page that it got that way is still its own canonical.
+    if not page.canonical.isascii() and urls.resolve(page.canonical, urls.base_url(url, page.base)) != url:
+        page.canonical = escaped(page.canonical)
 
 
 def _utc(text: str) -> datetime | None:

@@ -15,6 +15,7 @@ from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.stages.base import Build
 from crawl_pipeline.stages.diagnosis import size_ratio
 from crawl_pipeline.stages.page_changes import find_page_changes
+from crawl_pipeline.stages.respelling import respell_views
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Record, Warehouse, read_record
 
@@ -37,6 +38,7 @@ class Crawl:
     def create_views(self, db: Database) -> None:
         db.parquet_view("snapshot", [self.snapshot], SNAPSHOT)
         self.merged.create_views(db)
+        respell_views(db, self.merged)
 
 
 def build_diff(build: Build) -> None:
@@ -82,6 +84,7 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> 
         "redirects_known_before": before_facts["redirects_known"],
     }
     find_page_changes(db, **params)
+    db.table("page_changes", "models/diff/routes", is_crawled=_kind_of_day(now_facts) == "crawled")
     for table in ("reasons", "redirect_diff", "broken_links"):
         db.table(table, f"models/diff/{table}", **params)
     db.view("diff_rows", "models/diff/diff")

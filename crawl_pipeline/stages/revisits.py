@@ -9,7 +9,7 @@ import duckdb
 import pyarrow as pa
 
 from crawl_pipeline import urls
-from crawl_pipeline.database import Database
+from crawl_pipeline.database import Database, sql_text
 from crawl_pipeline.merged import BORROWED_LINKS
 from crawl_pipeline.readers.base import Rows
 from crawl_pipeline.runtime.workers import Workers, processes_within
@@ -73,6 +73,7 @@ def borrow(
 def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: list[Record]) -> set[str]:
     create_view_of(db, "borrower_pages", warehouse, [chunk for chunk in chunks if chunk["revisits"]], "pages")
     create_view_of(db, "lender_pages", warehouse, [*lenders, *chunks], "pages")
+    db.connection.execute(sql_text("models/revisit/macros"))
     db.table("loans", "models/revisit/loans", fetches_per_batch=_FETCHES_PER_BATCH)
     return {row["chunk_version"] for row in db.rows("models/revisit/lenders")}
 

@@ -1,6 +1,7 @@
 """Work on whole columns of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -49,13 +50,17 @@ def url_forms(wanted: Sequence[tuple[pa.Array, pa.Array]], rewrite: urls.Rewrite
     )
     texts, bases, places = distinct_pairs(texts, bases)
     forms = urls.forms_of_all(texts.dictionary_decode().to_pylist(), bases.dictionary_decode().to_pylist(), rewrite)
-    columns = [pa.array(values, field.type) for values, field in zip(forms, _FORMS, strict=True)]
-    table, found, start = pa.record_batch(columns, _FORMS), [], 0
+    table, found, start = forms_table(forms), [], 0
     for column, _ in wanted:
         own = pc.if_else(column.is_valid(), places.slice(start, len(column)), None)
         found.append(dict(zip(_FORMS.names, table.take(own).columns, strict=True)))
         start += len(column)
     return found
+
+
+def forms_table(forms: Iterable[Sequence[Any]]) -> pa.RecordBatch:
+    """From the values of each field of urls.UrlForms."""
+    return pa.record_batch([pa.array(values, field.type) for values, field in zip(forms, _FORMS, strict=True)], _FORMS)
 
 
 def named(prefix: str, forms: Columns) -> Columns:

@@ -9,8 +9,10 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.readers.base import arrow_schema
 from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES, Table, footer_texts
+from crawl_pipeline.urls import FORMS_VERSION
 from crawl_pipeline.wide import WideRows
 
+URL_FORMS_KEY = "url_forms"
 _GROUP_BYTES = 32 * 2**20
 _LEAST_ROWS = {"pages": 2**16, "links": 2**14}
 _PAGES_OPTIONS = {"use_dictionary": ["chunk_version", "url_origin"]}
@@ -37,7 +39,7 @@ def write_wide(
             groups[name].add(batch, _LEAST_ROWS[name])
         for group in groups.values():
             group.write()
-        pages_writer.add_key_value_metadata(footer_texts(footer()))
+        pages_writer.add_key_value_metadata(footer_texts({**footer(), URL_FORMS_KEY: FORMS_VERSION}))
         links_writer.add_key_value_metadata(footer_texts({}))
 
 

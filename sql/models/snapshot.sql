@@ -1,4 +1,5 @@
--- One row per in-scope document, by its final URL. Measurements make rows only in a day with no crawl file.
+-- One row per in-scope document, by its final URL. Measurements make rows only in a day with no crawl file,
+-- or for a hash route, which no crawler can fetch.
 select
     *,
     url_canonical as final_url,
@@ -9,4 +10,6 @@ select
         )
     ) as fingerprint
 from day_fetches
-where (is_document or $only_measured) and in_scope(url_canonical, $included::varchar, $excluded::varchar)
+where
+    (is_document or $only_measured or (outcome = 'measurement' and url_can_rank and contains(url_canonical, '#')))
+    and in_scope(url_canonical, $included::varchar, $excluded::varchar)

@@ -30,6 +30,15 @@ def test_every_wrapper_gives_the_same_run(read, content):
     ]
 
 
+@pytest.mark.parametrize(
+    ("requested", "shown", "route"),
+    [("#/a", "#/b", "#/b"), ("#/a", None, "#/a"), ("#top", "#top", ""), ("", "#/home", ""), ("#/a", "", "")],
+)
+def test_the_hash_route_that_was_measured(read, requested, shown, route):
+    content = report(requestedUrl=A + requested, finalDisplayedUrl=None if shown is None else A + shown)
+    assert pick(read(json.dumps(content)).fetches, "url") == [A + route]
+
+
 def test_a_report_a_line(read):
     assert pick(read(as_json_lines([report(A), report(B)])).fetches, "url") == [A, B]
 

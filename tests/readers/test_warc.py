@@ -3,13 +3,15 @@ import io
 import itertools
 import random
 import re
+import tracemalloc
 import zipfile
 import zlib
 
 import pyarrow as pa
 import pytest
+import zstandard
 
-from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.errors import NoCrawlError, UnreadableError
 from crawl_pipeline.readers import open_source
 from crawl_pipeline.readers.base import Source
 from crawl_pipeline.readers.warc_records import read_records
@@ -39,6 +41,14 @@ def chunked(body):
 
 def brotli(body):
     return pa.compress(body, "brotli", asbytes=True)
+
+
+def zstd(content, dictionary=None):
+    return zstandard.ZstdCompressor(dict_data=dictionary, write_checksum=True).compress(content)
+
+
+def dictionary_frame(content):
+    return b"\x5d\x2a\x4d\x18" + len(content).to_bytes(4, "little") + content
 
 
 def zipped(members):
@@ -123,7 +133,7 @@ def test_the_offset_leads_to_the_gzip_member(read):
         assert f"URI: {fetch['url']}\r".encode() in zlib.decompressobj(31).decompress(content[fetch["file_offset"] :])
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zstd])
 def test_a_cut_at_any_byte_fails_or_falls_between_records(pack):
     records = [pack(each) for each in (request("/"), response("/"), redirect("/a", "/"))]
     content, boundaries = b"".join(records), list(itertools.accumulate(map(len, records)))
@@ -135,14 +145,14 @@ def test_a_cut_at_any_byte_fails_or_falls_between_records(pack):
                 list(read_records(io.BytesIO(content[:size])))
 
 
-@pytest.mark.parametrize("kind", ["plain", "gzip", "wacz"])
+@pytest.mark.parametrize("kind", ["plain", "gzip", "zstd", "wacz"])
 def test_mutated_files_are_read_or_refused(read, kind):
     records = [
         *small_site()[:3],
         request("/z"),
         response("/z", chunked(gzip.compress(PAGE)), headers={"Transfer-Encoding": "chunked"}),
     ]
-    content = b"".join(map(gzip.compress, records)) if kind == "gzip" else b"".join(records)
+    content = b"".join(map({"gzip": gzip.compress, "zstd": zstd}.get(kind, bytes), records))
     content = zipped({"archive/a.warc": content}) if kind == "wacz" else content
     generator, refused = random.Random(1), 0
     for _ in range(300):
@@ -159,6 +169,68 @@ def test_mutated_files_are_read_or_refused(read, kind):
         else:
             assert kind == "plain" or len(fetches) == 4
     assert refused > 50
+
+
+@pytest.mark.parametrize("pack_dictionary", [None, bytes, zstd])
+def test_zstd(read, pack_dictionary):
+    records = [response(f"/{n}", html(n, body=random.Random(n).randbytes(99).hex())) for n in range(200)]
+    dictionary = zstandard.train_dictionary(8_000, records) if pack_dictionary else None
+    start = dictionary_frame(pack_dictionary(dictionary.as_bytes())) if dictionary else b""
+    frames = [zstd(each, dictionary) for each in records]
+    offsets = itertools.accumulate(map(len, frames[:-1]), initial=len(start))
+    content = start + b"".join(frames)
+    for file in (content, zipped({"archive/a.warc.zst": content})):
+        assert [row["title"] for row in read(file)] == list(map(str, range(200)))
+    assert [row["file_offset"] for row in read(content)] == list(offsets)
+    assert len(read(start + zstd(b"".join(records), dictionary))) == 200
+
+
+def test_a_zstd_bomb_is_read_in_bounded_memory():
+    head = zstd(b"WARC/1.1\r\nWARC-Type: resource\r\nContent-Length: %d\r\n\r\n" % 2**29)
+    packer = zstandard.ZstdCompressor().compressobj()
+    body = b"".join(packer.compress(bytes(2**20)) for _ in range(2**9)) + packer.flush()
+    tracemalloc.start()
+    try:
+        assert [each.length for each in read_records(io.BytesIO(head + body + zstd(b"\r\n\r\n")))] == [2**29]
+        assert tracemalloc.get_traced_memory()[1] < 2**28
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_only_an_empty_last_record_may_end_with_one_crlf(read, pack):
+    first, empty = pack(response("/")), record("revisit", "/a", b"")
+    assert len(read(first + pack(empty[:-2]))) == 2
+    for cut in (empty[:-1], empty[:-3], empty[:-4], response("/a")[:-2]):
+        with pytest.raises(UnreadableError, match="cut short"):
+            read(first + pack(cut))
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (record("conversion", "/", b"Words", headers={"Content-Type": "text/plain"}), "a WET file"),
+        (record("metadata", "/", b'{"Container": {}, "Envelope": {}}'), "a WAT file"),
+        (request("/form", "POST") + response("/form"), "only POSTs"),
+    ],
+    ids=["WET", "WAT", "POST"],
+)
+def test_a_warc_without_fetches_is_named(read, content, name):
+    with pytest.raises(NoCrawlError, match=name):
+        read(content)
+    assert len(read(content + response("/page"))) == 1
+
+
+def test_a_real_wat_is_named_and_a_log_is_not(read, samples):
+    with pytest.raises(NoCrawlError, match="a WAT file"):
+        read((samples / "wat/whirlwind.warc.wat.gz").read_bytes())
+    assert read(record("metadata", "metadata://gnu.org/software/wget/warc/MANIFEST.txt", b"<urn:x>")) == []
+
+
+def test_xhtml_is_known_by_its_media_type(read):
+    body = html(head="<script/>", body="<h1>Seen</h1>")
+    pages = [response("/", body, headers={"Content-Type": kind}) for kind in ("application/xhtml+xml", "text/html")]
+    assert [row["h1"] for row in read(b"".join(pages))] == ["Seen", ""]
 
 
 def test_nested_waczs(read):
@@ -180,6 +252,11 @@ def test_nested_waczs(read):
         (zipped({"sheet.xml": "<x/>"}), "holds no WARC"),
         (zipped({"a": zipped({"b": zipped({"c": zipped({"d.warc": response("/")})})})}), "nested more than 3"),
         (gzip.compress(response("/")) + bytes(100), "corrupt"),
+        (zstd(response("/")) + bytes(100), "corrupt"),
+        (zstd(random.Random(1).randbytes(2**16)), "zstd, and is no WARC"),
+        (dictionary_frame(b"words")[:-1], "cut short"),
+        (dictionary_frame(b"words"), "cut short"),
+        (dictionary_frame(zstd(bytes(2**26))), "dictionary is larger"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

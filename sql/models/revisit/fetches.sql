@@ -1,4 +1,16 @@
 -- One raw row per revisit, as if its body had come again: the body's fields are borrowed, and its own headers win.
+with refreshed as (
+    select
+        *,
+        -- The fetch whose refresh counts. The original's Refresh header is gone if later headers lack it.
+        case
+            when own.refresh_in_header then own
+            when confirmed.refresh_in_header then confirmed
+            when original.refresh_in_header is not true or coalesce(own.status, confirmed.status) is null then original
+        end as refresher
+    from loans
+)
+
 select
     batch,
     own.position,
@@ -19,7 +31,9 @@ select
         as header_canonical,
     base_url(own.url, coalesce(original.base_href, '')) as base,
     original.html_canonical_href as html_canonical,
-    original.refresh_href as refresh,
+    refresher.refresh_href as refresh,
+    refresher.refresh_delay,
+    refresher.refresh_in_header,
     original.meta_robots,
     original.title,
     original.description,
@@ -27,5 +41,5 @@ select
     original.robots_txt,
     original.links_known,
     if(original is null, 'the original of this revisit is missing', original.problem) as problem
-from loans
+from refreshed
 order by batch
