@@ -33,6 +33,10 @@ _LOOSE_CREDENTIALS = re.compile(
 _ESCAPE = re.compile(r"%([0-7][0-9A-F])")
 # What crawlers and servers spell in several ways: escapes, a stray %, and what browsers send raw but wget escapes.
 _RESPELLABLE = re.compile(r"%[0-9A-Fa-f]{2}|[%|^`{}\\]")
+# A class or a quotation, which is stepped over; an escaped character; or an escape of the URL's own.
+_PATTERN_TOKEN = re.compile(
+    r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\\Q.*?(?:\\E|$)|\\(?P<escaped>.)|(?P<plain>%[0-9A-Fa-f]{2}|`)"
+)
 _UNESCAPED = frozenset(string.ascii_letters + string.digits + "-._~[]")
 _QUERY_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
 _QUERY = re.compile(r"(\s*+(?:https?:|(?![a-z][a-z0-9+.-]*+:))[^?#]*+\?)([^#]*+)(.*)", re.IGNORECASE | re.DOTALL)
@@ -125,6 +129,18 @@ def is_reload(normalized: str, target: str) -> bool:
     """Whether a page's refresh leads to the same page, at most with more in its query. Both are normalized."""
     (path, _, query), (target_path, _, target_query) = normalized.partition("?"), target.partition("?")
     return path == target_path and (not query or set(query.split("&")) <= set(target_query.split("&")))
+
+
+def in_either_spelling(pattern: str) -> str:
+    """An RE2 pattern whose literal characters also match the canonical form's spelling of them, as %7C for \\|."""
+
+    def either(token: re.Match[str]) -> str:
+        literal = token["escaped"] or token["plain"]
+        if not literal or (canonical := _respelled(literal)) == literal:
+            return token[0]
+        return f"(?:{token[0]}|{re.escape(canonical)})"
+
+    return _PATTERN_TOKEN.sub(either, pattern)
 
 
 def key(canonical: str) -> int:

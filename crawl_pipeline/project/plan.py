@@ -27,7 +27,10 @@ ASSETS = {
     "pagerank": Asset(("pages",), ("rank_valid",), (RANKS_FILE,)),
     "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,), logic=2),
     "diff": Asset(
-        ("snapshot",), ("same_scope", "size_ratio"), ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet")
+        ("snapshot",),
+        ("same_scope", "size_ratio"),
+        ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet"),
+        logic=2,
     ),
     "report": Asset(("pagerank", "diff"), (), (REPORT_FILE,)),
 }

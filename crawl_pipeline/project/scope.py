@@ -9,6 +9,7 @@ from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.project.crawl_folder import SCOPE_FILE
 from crawl_pipeline.settings import SiteSettings
 from crawl_pipeline.storage.location import Location
+from crawl_pipeline.urls import in_either_spelling
 from crawl_pipeline.warehouse import fingerprint
 
 Scope = dict[str, Any]
@@ -42,7 +43,8 @@ def differences(before: Scope, now: Scope) -> list[str]:
 def patterns(scope: Scope | None) -> tuple[str | None, str | None]:
     """`include` and `exclude`, each as one regular expression, for the in_scope macro."""
     included, excluded = (
-        "|".join(f"(?:{pattern})" for pattern in (scope or {}).get(key, ())) or None for key in ("include", "exclude")
+        "|".join(f"(?:{in_either_spelling(pattern)})" for pattern in (scope or {}).get(key, ())) or None
+        for key in ("include", "exclude")
     )
     return included, excluded
 

@@ -60,7 +60,9 @@ def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
     cases = ""
     for number, (name, pattern) in enumerate(segments.items()):
         # A pattern must be a constant to be compiled only once.
-        is_match = f"regexp_matches(url, {_constant(db, f'segment_pattern_{number}', pattern)})"
+        is_match = (
+            f"regexp_matches(url, {_constant(db, f'segment_pattern_{number}', urls.in_either_spelling(pattern))})"
+        )
         cases += f" when {is_match} then {_constant(db, f'segment_name_{number}', name)}"
     body = f"case{cases} else 'other' end" if segments else "first_folder(url)"
     db.execute(f"create macro segment_of(url) as {body}")

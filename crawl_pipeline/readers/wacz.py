@@ -50,7 +50,7 @@ def wacz_members(file: IO[bytes], prefix: str = "", depth: int = 1) -> Iterator[
     except _ZIP_ERRORS as error:
         raise UnreadableError(f"the ZIP is cut short or corrupt ({error}). Copy it again") from None
     if not found:
-        raise UnreadableError("the ZIP holds no WARC. Unpack it, or save a spreadsheet as CSV")
+        raise UnreadableError("the ZIP holds no WARC. Unpack it")
 
 
 def _named_records(name: str, content: IO[bytes]) -> Iterator[Record]:

@@ -9,6 +9,11 @@ from crawl_pipeline.schema import CHUNK_LINKS, CHUNK_PAGES
 from crawl_pipeline.warehouse import Record, Warehouse
 
 
+def is_link_table(chunk: Record) -> bool:
+    """Whether its links name their own sources, as those of a workbook do even beside a sheet of pages."""
+    return bool(chunk["links"]) and chunk["datasource"] not in ("warc", "wacz", "advertools")
+
+
 def day_orders(chunks: list[Record]) -> list[int]:
     """For each chunk, how many of the others' days come before its own. Only carried chunks differ in this."""
     orders = {day: order for order, day in enumerate(sorted({chunk.get("day", "") for chunk in chunks}))}
@@ -20,6 +25,7 @@ def create_chunks_table(db: Database, chunks: list[Record]) -> None:
     columns = {
         "chunk_version": [chunk["version"] for chunk in chunks],
         "chunk_name": [chunk["name"] for chunk in chunks],
+        "datasource": [chunk["datasource"] for chunk in chunks],
         "chunk_order": range(len(chunks)),
         "day_order": day_orders(chunks),
     }

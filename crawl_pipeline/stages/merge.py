@@ -5,7 +5,7 @@ from crawl_pipeline.limits import MAX_REDIRECT_HOPS
 from crawl_pipeline.merged import MERGED_RECORD, MERGED_TABLES, Merged, create_link_views, merged_files
 from crawl_pipeline.project.plan import ASSETS
 from crawl_pipeline.schema import CHUNK_PAGES
-from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of, day_orders
+from crawl_pipeline.stages.chunk_views import create_chunks_table, create_view_of, day_orders, is_link_table
 from crawl_pipeline.stages.revisits import borrow, has_revisits
 from crawl_pipeline.urls import Rewrite
 from crawl_pipeline.warehouse import Record, Warehouse, fingerprint, read_record, stage_json
@@ -23,7 +23,7 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: lis
 
     create_chunks_table(db, [*lenders, *chunks])
     create_view_of(db, "chunk_pages", warehouse, chunks, "pages")
-    create_view_of(db, "table_links", warehouse, [chunk for chunk in chunks if not chunk["fetches"]], "links")
+    create_view_of(db, "table_links", warehouse, list(filter(is_link_table, chunks)), "links")
     record = {
         "chunks": [chunk["version"] for chunk in (*chunks, *lenders)],
         "chunk_links": [chunk["version"] for chunk in chunks if chunk["links"]],

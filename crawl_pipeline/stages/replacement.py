@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 import pyarrow as pa
 
 from crawl_pipeline.database import Database
-from crawl_pipeline.stages.chunk_views import create_view_of
+from crawl_pipeline.stages.chunk_views import create_view_of, is_link_table
 from crawl_pipeline.warehouse import Record, Warehouse
 
 RECOVERABLE_FOR = timedelta(days=30)
@@ -82,5 +82,5 @@ def _successors(db: Database, warehouse: Warehouse, files: list[Record]) -> dict
     keys = ("name", "version", "datasource", "came", "missed")
     db.connection.register("day_files", pa.table({key: [chunk.get(key, 0) for chunk in chunks] for key in keys}))
     create_view_of(db, "file_pages", warehouse, chunks, "pages")
-    create_view_of(db, "file_links", warehouse, [chunk for chunk in chunks if not chunk["fetches"]], "links")
+    create_view_of(db, "file_links", warehouse, list(filter(is_link_table, chunks)), "links")
     return {row["name"]: row["successors"] for row in db.rows("models/day/replaced_files")}

@@ -42,7 +42,6 @@ select
         else coalesce(target, nullif(regexp_extract(meta_refresh, '(?i)url\s*=\s*[''"]?([^''"]+)', 1), ''))
     end as refresh,
     redirect_url is not null or damaged as redirects_known,
-    false as links_known,
     if(header_robots is null, null, concat_ws(chr(10), header_robots, nullif(header_robots_2, ''))) as header_robots,
     if(
         is_parsed and meta_robots is not null,

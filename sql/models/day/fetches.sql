@@ -16,9 +16,8 @@ with signals as (
         end as obstacle,
         status is not null and canonical_known and meta_noindex is not null and header_noindex is not null
             as all_signals_known,
-        -- A crawler's row says when it was fetched or whether its links are known. A snapshot table's says neither,
-        -- and is a page because the user listed it. A title shows a page too, such as /wiki/Node.js.
-        coalesce(content_type, '') = '' and (fetched_at is not null or links_known is not null)
+        -- A snapshot table's row is a page because the user listed it. A title shows a page too, as on /wiki/Node.js.
+        coalesce(content_type, '') = '' and datasource != 'snapshot_table'
         and coalesce(title, '') = '' and coalesce(h1, '') = '' as goes_by_extension,
         (
             regexp_matches(content_type, '^(image|audio|video)/|^text/(css|vtt)|font|script|wasm')

@@ -28,6 +28,7 @@ select
         if(is_sound, meta_noindex, null) as meta_noindex
     ),
     chunks.chunk_name,
+    chunks.datasource,
     chunks.chunk_order,
     if(links_known and is_sound, chunk_version, null) as links_version,
     if(links_known and is_sound, position, null) as links_position
