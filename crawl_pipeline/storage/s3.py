@@ -1,5 +1,8 @@
 """s3fs, held to what a pipeline needs: a failure never passes for "not found"."""
 
+import asyncio
+import random
+import time
 import uuid
 from collections.abc import Iterator
 from typing import Any
@@ -16,6 +19,14 @@ from crawl_pipeline.errors import StorageError
 
 _PART_BYTES = 16 * 2**20
 _DOWNLOAD_ATTEMPTS = 3
+_UPLOAD_ATTEMPTS = 4
+# A server may be silent for a long time while it puts a large file together.
+_UPLOAD_TIMEOUT_SECONDS = 120
+# How long a request is repeated while the server answers that it is busy. botocore alone gives up within 3 seconds.
+PATIENCE_SECONDS = 30
+_LONGEST_PAUSE_SECONDS = 4
+_CONFLICT = 409
+_BUSY = (_CONFLICT, 429, 500, 502, 503, 504)
 _BROKEN_TRANSFER = (TransferError, HTTPClientError, IncompleteReadError, TimeoutError)
 _KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (or AWS_PROFILE)"
 
@@ -23,8 +34,9 @@ _KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (or AWS_PROFILE)"
 class S3(S3FileSystem):  # type: ignore[misc]
     retries = 1  # botocore retries already, and the two counts would multiply
 
-    def __init__(self) -> None:
-        config = {"retries": {"mode": "standard"}, "max_pool_connections": 32}
+    def __init__(self, read_timeout: int = 15) -> None:
+        self._has_given_up = False
+        config = {"retries": {"mode": "standard"}, "max_pool_connections": 32, "read_timeout": read_timeout}
         super().__init__(use_listings_cache=False, max_concurrency=4, config_kwargs=config)
 
     def split_path(self, path: str) -> tuple[str, str, None]:
@@ -57,7 +69,7 @@ class S3(S3FileSystem):  # type: ignore[misc]
         """With mode "create", raises FileExistsError if another writer was first."""
         mark = uuid.uuid4().hex
         try:
-            self.put_file(path, url, chunksize=_PART_BYTES, mode=mode, Metadata={"writer": mark})
+            S3(_UPLOAD_TIMEOUT_SECONDS)._put_whole(path, url, mode=mode, Metadata={"writer": mark})
         except StorageError as error:
             if mode != "create":
                 raise
@@ -68,6 +80,18 @@ class S3(S3FileSystem):  # type: ignore[misc]
                 raise error from None
             if mark not in marks:
                 raise FileExistsError(url) from error
+
+    def _put_whole(self, path: str, url: str, **arguments: Any) -> None:
+        """After a conflict at its last step, an upload in parts must start again from its first."""
+        for attempts_left in reversed(range(_UPLOAD_ATTEMPTS)):
+            try:
+                self.put_file(path, url, chunksize=_PART_BYTES, **arguments)
+            except StorageError as error:
+                if not (attempts_left and _needs_new_upload(error.__cause__)):
+                    raise
+                time.sleep(1)
+            else:
+                return
 
     def unfinished_uploads(self, url: str) -> list[tuple[str, str]]:
         """The URL and id of up to 1,000 uploads in parts, below the folder."""
@@ -92,7 +116,7 @@ class S3(S3FileSystem):  # type: ignore[misc]
 
     async def _call_s3(self, method: str, *more: Any, **arguments: Any) -> Any:
         try:
-            return await super()._call_s3(method, *more, **arguments)
+            return await self._call_patiently(method, *more, **arguments)
         except (OSError, ValueError, BotoCoreError, ResponseParserError, TransferError) as error:
             url = f"s3://{arguments.get('Bucket')}/{arguments.get('Key', arguments.get('Prefix', ''))}".rstrip("/")
             code = getattr(error.__cause__, "response", {}).get("Error", {}).get("Code", "")
@@ -101,6 +125,24 @@ class S3(S3FileSystem):  # type: ignore[misc]
             if code == "InvalidRange":
                 raise EOFError(url) from error
             raise StorageError(f"{url}: {self._explain(error, code)}") from error
+
+    async def _call_patiently(self, method: str, *more: Any, **arguments: Any) -> Any:
+        """Once one request has waited in vain, no other waits until one succeeds, so that an outage ends a run soon."""
+        deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
+        while True:
+            try:
+                answer = await super()._call_s3(method, *more, **arguments)
+            except OSError as error:
+                if _status(error) not in _BUSY or _needs_new_upload(error):
+                    raise
+                if self._has_given_up or time.monotonic() > deadline:
+                    self._has_given_up = True
+                    raise
+                await asyncio.sleep(random.uniform(pause / 2, pause))
+                pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
+            else:
+                self._has_given_up = False
+                return answer
 
     def _explain(self, error: Exception, code: str) -> str:
         if code == "NoSuchBucket":
@@ -117,8 +159,22 @@ class S3(S3FileSystem):  # type: ignore[misc]
                 "Check that it is up and that AWS_ENDPOINT_URL is right, and run again."
             )
         cause = " ".join(f"{code} {error}".split()).rstrip(".")
+        if _status(error) in _BUSY:
+            return f"{self._endpoint} stayed busy or out of order: {cause}. Run again later."
         return f"a request to {self._endpoint} failed: {cause}. Check the address and the AWS settings, and run again."
 
     @property
     def _endpoint(self) -> str:
         return f"S3 at {urlsplit(self._s3.meta.endpoint_url).netloc.rpartition('@')[2]}" if self._s3 else "S3"
+
+
+def _status(error: BaseException | None) -> int | None:
+    """The HTTP status behind an error of s3fs, if the server answered at all."""
+    response = getattr(error and error.__cause__, "response", None) or {}
+    status: int | None = response.get("ResponseMetadata", {}).get("HTTPStatusCode")
+    return status
+
+
+def _needs_new_upload(error: BaseException | None) -> bool:
+    operation = getattr(error and error.__cause__, "operation_name", None)
+    return _status(error) == _CONFLICT and operation == "CompleteMultipartUpload"

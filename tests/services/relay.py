@@ -2,6 +2,7 @@
 
 import http.client
 import threading
+import time
 from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
@@ -24,6 +25,8 @@ class Relay(ThreadingHTTPServer):
         self.goes_down_at = lambda method, path: False  # half-way through that request's body, and stays down
         self.cuts_answer = lambda method, path: False
         self.loses_answer = lambda method, path: False
+        self.refuses = lambda method, path: None  # or a status and S3's code for it
+        self.delays_answer = lambda method, path: 0  # in seconds
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -36,6 +39,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = True
         if relay.is_down:
             return
+        if refusal := relay.refuses(self.command, path):
+            content = f"<Error><Code>{refusal[1]}</Code><Message>Staged</Message></Error>".encode()
+            self.send_response_only(refusal[0])
+            self.send_header("Content-Length", len(content))
+            self.send_header("Connection", "close")
+            self.end_headers()
+            self.wfile.write(content)
+            return
         with closing(http.client.HTTPConnection("127.0.0.1", relay.s3_port)) as upstream, suppress(ConnectionError):
             headers = {name: value for name, value in self.headers.items() if name.lower() != "expect"}
             if relay.goes_down_at(self.command, path):
@@ -46,6 +57,7 @@ class _Handler(BaseHTTPRequestHandler):
             answer = upstream.getresponse()
             content = answer.read()
             relay.log.append(Exchange(self.command, path, len(content)))
+            time.sleep(relay.delays_answer(self.command, path))
             if relay.loses_answer(self.command, path):
                 return
             self.send_response_only(answer.status)
