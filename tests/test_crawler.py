@@ -1,14 +1,19 @@
+import errno
 import json
 import os
 import signal
 import subprocess
 import sys
 import time
+from unittest import mock
 
 import psutil
 import pytest
 
+from crawl_pipeline.project.folder import Project
 from crawl_pipeline.settings import ScheduleSettings
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.unattended.crawler import crawl
 from tests.receivers import Webhook
 from tests.services.servers import wait_until
 from tests.support import small_site, write_warc
@@ -128,3 +133,45 @@ def test_crawl_needs_a_setting_and_is_for_today_only(project):
     set_crawler(project, COPY)
     assert "today only" in project.run("--crawl", "--day", "2026-03-01", expect=2).err
     assert not (project.path / "runs").exists()
+
+
+def leave_waiting(project, day, fault):
+    """The day has a file of the user's, so the crawl's files arrive one by one, and the second meets the fault."""
+    set_crawler(project, f'{COPY}; cp site.warc.gz "$1/a.warc.gz"')
+    replace_with = Location.replace_with
+
+    def fail_halfway(target, staged):
+        if target.name == "site.warc.gz":
+            raise fault
+        replace_with(target, staged)
+
+    with mock.patch.object(Location, "replace_with", fail_halfway), pytest.raises(BaseException) as raised:
+        crawl(Project.open(project.path), "example", day)
+    return str(raised.value)
+
+
+@pytest.mark.parametrize("own", ["mine.warc.gz", "site.warc.gz"])
+@pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), KeyboardInterrupt()])
+def test_a_crawl_that_cannot_be_stored_waits_for_the_next(project, today, caplog, fault, own):
+    day = "2026-03-01"
+    content = project.crawl(day, small_site()[:1], name=own).read_bytes()
+    kept = project.path / f"crawls/example/.finished-{day}"
+    assert f"kept in {kept}" in leave_waiting(project, day, fault) + caplog.text
+    os.utime(kept, (0, 0))
+    assert project.cli("gc").code == 0
+
+    assert f"{day}  done: 11 pages" in project.run("--crawl").out
+    assert (project.path / "runs").read_text() == "run\n" * 2  # that day and today
+    names = sorted(path.name for path in project.day(day).rglob("*") if path.is_file())
+    assert names == sorted([".crawled", "a.warc.gz", "site.warc.gz", own])
+    assert (project.day(day) / own).read_bytes() == content
+    assert sorted(path.name for path in kept.parent.iterdir()) == [day, today]
+
+
+def test_a_crawl_that_stays_unstorable_does_not_cost_todays(project, today):
+    set_crawler(project, COPY)
+    project.day(today).with_name("2026-03-01").touch()
+    kept = write_warc(project.day(".finished-2026-03-01") / "site.warc.gz", small_site())
+    os.utime(kept.parent, (0, 0))
+    result = project.run("--crawl", expect=2)
+    assert f"kept in {kept.parent}" in result.err and f"{today}  done" in result.out and kept.exists()

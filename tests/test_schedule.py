@@ -6,10 +6,11 @@ import dagster as dg
 import pytest
 
 from crawl_pipeline.orchestration.instance import open_instance
+from crawl_pipeline.orchestration.schedules import waiting_crawl_sensor
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.settings import ScheduleSettings
 from tests.support import small_site
-from tests.test_crawler import COPY, set_crawler
+from tests.test_crawler import COPY, leave_waiting, set_crawler
 from tests.test_sensor import AT_ONCE, Daemon
 
 # Dagster warns of the names of its own partition tags.
@@ -107,3 +108,17 @@ def test_a_day_that_cannot_be_listed_stops_no_other_in_a_run(project):
     project.crawl("2020-03-02", small_site())
     result = project.run(expect=2)
     assert "2020-03-01/crawl.warc" in result.err and "2020-03-02  done" in result.out
+
+
+def test_the_daemon_stores_a_waiting_crawl_without_crawling_and_then_builds_it(project):
+    project.crawl("2020-03-01", small_site()[:1], name="mine.warc.gz")
+    leave_waiting(project, "2020-03-01", KeyboardInterrupt())
+    project.settings(AT_ONCE + (project.path / "crawl-pipeline.toml").read_text())
+    daemon = Daemon(project)
+    assert daemon.requested() == []
+    sensor = waiting_crawl_sensor(Project.open(project.path))
+    (request,) = sensor(dg.build_sensor_context(daemon.instance))
+    assert daemon.execute(request, "crawl_site").success
+    assert list(sensor(dg.build_sensor_context(daemon.instance))) == []
+    assert daemon.settle() == [("2020-03-01", "chunks")]
+    assert (project.path / "runs").read_text() == "run\n"

@@ -1,5 +1,6 @@
 """What happens each day at the time in the settings."""
 
+import time
 from collections.abc import Callable, Iterator
 
 import dagster as dg
@@ -12,7 +13,10 @@ from crawl_pipeline.project.plan import ASSETS
 from crawl_pipeline.project.site import Site
 from crawl_pipeline.unattended.backlog import is_quiet
 from crawl_pipeline.unattended.crawler import crawl
+from crawl_pipeline.unattended.waiting import store_waiting_crawls, waiting_days
 
+_STORE_ONLY_TAG = "crawl-pipeline/store-only"
+_STORE_EVERY_SECONDS = 900
 _Requests = Callable[[Project, dg.ScheduleEvaluationContext], Iterator[dg.RunRequest]]
 
 
@@ -20,6 +24,9 @@ _Requests = Callable[[Project, dg.ScheduleEvaluationContext], Iterator[dg.RunReq
 def run_crawler(context: dg.OpExecutionContext, project: ProjectResource) -> None:
     site, _ = site_and_day(context.run.tags.get(CRAWL_TAG, ""))
     with project.opened() as opened:
+        if _STORE_ONLY_TAG in context.run.tags:
+            context.log.info(f"{site}: stored {', '.join(store_waiting_crawls(opened, site)) or 'nothing'}")
+            return
         if not opened.settings.site(site).crawl:
             raise dg.Failure(f"The tag {CRAWL_TAG} must be DAY|SITE, for a site with a `crawl` setting.")
         # Not the tag's day: an old run may be launched again, and a crawler sees only the present.
@@ -31,6 +38,20 @@ def run_crawler(context: dg.OpExecutionContext, project: ProjectResource) -> Non
 def crawl_job() -> None:
     """Runs one site's crawler, for today. The `reconcile` sensor then builds the day."""
     run_crawler()
+
+
+def waiting_crawl_sensor(loaded: Project) -> dg.SensorDefinition:
+    @dg.sensor(job_name=crawl_job.name, minimum_interval_seconds=60, default_status=dg.DefaultSensorStatus.RUNNING)
+    def store_crawls(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
+        """Stores finished crawls that still wait on local disk. It starts a run, since an upload may outlast a tick."""
+        project = Project.open(loaded.folder)
+        crawling = {site for site, _ in unfinished(context.instance)[1]}
+        for site in project.settings.sites.keys() - crawling:
+            for day in waiting_days(project, site)[:1]:
+                tags = {CRAWL_TAG: str(partition_key(site, day)), _STORE_ONLY_TAG: "true"}
+                yield dg.RunRequest(run_key=f"{site} {time.time() // _STORE_EVERY_SECONDS:.0f}", tags=tags)
+
+    return store_crawls
 
 
 def daily_schedules(project: Project) -> list[dg.ScheduleDefinition]:

@@ -11,6 +11,7 @@ from crawl_pipeline.project.plan import Plan
 from crawl_pipeline.project.site import Site
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.unattended.crawler import is_crawled_marker
+from crawl_pipeline.unattended.waiting import UNFINISHED_MARKER, waiting_days
 from crawl_pipeline.warehouse import fingerprint
 
 # How long a day waits for an earlier one that is still being written, to be spared a second diff.
@@ -50,6 +51,8 @@ def is_quiet(site: Site, day: str) -> bool:
 def _quiet_at(site: Site, day: str) -> float:
     """When the day's folder will have been left alone for `quiet_for`. What our own crawl put there is complete."""
     files = site.listing(site.crawls, day)
+    if UNFINISHED_MARKER in files and day in waiting_days(site.project, site.name):  # however long the upload takes
+        return inf
     ours = [
         (name.removesuffix(CRAWLED_MARKER), info.modified) for name, info in files.items() if is_crawled_marker(name)
     ]

@@ -6,10 +6,9 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-import s3fs
 
-from crawl_pipeline.project.folder import Project
 from crawl_pipeline.settings import ScheduleSettings
+from crawl_pipeline.storage.s3 import S3
 from tests.support import html
 from tests.test_crawler import COPY, set_crawler
 
@@ -68,18 +67,17 @@ def test_two_commands_lead_from_an_address_to_a_snapshot(project, tmp_path, monk
 def test_a_crawl_reaches_s3_whole_or_not_at_all(project, bucket, monkeypatch):
     day = f"crawls/example/{ScheduleSettings().today()}"
     set_crawler(project, f'{COPY}; mkdir "$1/more"; gunzip < site.warc.gz > "$1/more/b.warc"', first=bucket.settings)
-    copy = s3fs.S3FileSystem._cp_file
+    upload = S3.upload
     halfway = []
 
-    def copy_one_only(filesystem, source, target):
-        if target.endswith("site.warc.gz"):
-            halfway.append(project.run(expect=2))
+    def upload_one_only(filesystem, path, url, mode):
+        if url.endswith("site.warc.gz"):
+            halfway.append(project.cli("report"))
             raise OSError("the connection was lost")
-        s3fs.core.sync(filesystem.loop, copy, filesystem, source, target)
+        upload(filesystem, path, url, mode)
 
     with monkeypatch.context() as patch:
-        filesystem = Project.open(project.path).crawls.filesystem
-        patch.setattr(filesystem, "cp_file", partial(copy_one_only, filesystem))
+        patch.setattr(S3, "upload", upload_one_only)
         assert "the connection was lost" in project.run("--crawl", expect=2).err
     assert "crawl-unfinished" in halfway[0].err
     assert bucket.names("crawls") == bucket.names("warehouse/sites") == []
