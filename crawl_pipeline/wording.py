@@ -2,9 +2,69 @@
 
 import re
 from typing import Any
+from urllib.parse import unquote
 
 # Control characters, and those that turn the direction of writing.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_MASK = "***"
+# A parameter's start in a query, a fragment or a path. In a nested URL its punctuation is escaped once or more.
+_PARAMETER = re.compile(
+    r"""(?P<lead> [?&;\#] | %(?:25)*(?:3F|26|3B|23) )
+        (?P<name> (?: [\w.\[\]$-] | %(?:25)*(?:5[BDF]|2[DE]) ){1,100} )
+        (?: = | (?P<escape> %(?:25)* ) 3D )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# Names are matched in lower case and without punctuation.
+_SECRET_NAME = re.compile(
+    r""" .* ( token | secret | passw(or)?d | pwd | passphrase | passcode | signature | credentials? | jwt | hmac
+            | authorization | (auth|access|reset|verification)code | sess(ion)?(id|key) | assertion
+            | (api|app|access|auth|client|consumer|license|private|secret|subscription)key(id)? ) \d*
+       | aspsessionid.* | sid | sig | auth | bearer | pass | pw | otp | [cx]srf | cfid | oscsid | zenid | samlresponse
+    """,
+    re.VERBOSE,
+)
+# These are as often ordinary, as in `code=US` or `key=colour`, so they are masked only with a value like a key.
+_DOUBTFUL_NAME = re.compile(r".*(key|session|nonce)|code|ticket|hash")
+_KEY_LIKE = re.compile(r"(?=.*[\dA-Z]).{12,}|[a-z]{20,}")
+_URL_PASSWORD = re.compile(r"(://[^\s/?#@:]*:)[^\s/?#]+(?=@)")
+
+
+def masked(text: str) -> str:
+    """The text with the tokens, keys, signatures, session ids and passwords in its URLs replaced by stars."""
+    pieces, position = [], 0
+    for parameter in _PARAMETER.finditer(text):
+        if parameter.start() >= position and (secret := _secret_after(parameter)):
+            pieces += [text[position : parameter.end()], _MASK]
+            position = parameter.end() + len(secret)
+    return _URL_PASSWORD.sub(rf"\1{_MASK}", "".join([*pieces, text[position:]]))
+
+
+def all_masked(value: Any) -> Any:
+    """A copy of nested dictionaries, lists and named tuples, with each text in them masked."""
+    if isinstance(value, str):
+        return masked(value)
+    if isinstance(value, dict):
+        return {key: all_masked(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))(map(all_masked, value))
+    return value
+
+
+def _secret_after(parameter: re.Match[str]) -> str | None:
+    name = re.sub(r"[\W_]", "", unquote(unquote(parameter["name"])).lower())
+    is_certain = _SECRET_NAME.fullmatch(name)
+    if not (is_certain or _DOUBTFUL_NAME.fullmatch(name)):
+        return None
+    # The value ends with its parameter, or with its URL in a sentence. An escaped `&` ends it only in a nested URL.
+    ends = [r"[&#\s\"<>]", r"[.,)]\s", r"\Z"]
+    if parameter["lead"] == ";":
+        ends.append("[?;]")
+    if escape := parameter["escape"]:
+        ends.append(f"{escape}(?:26|23)")
+    end = re.compile("|".join(ends)).search(parameter.string, parameter.end())
+    value = parameter.string[parameter.end() : end.start() if end else None]
+    return value if is_certain or _KEY_LIKE.fullmatch(value) else None
 
 
 def printable(text: str) -> str:

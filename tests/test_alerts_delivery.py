@@ -30,6 +30,7 @@ HOSTILE = "<!channel> <@U123> @everyone <at>boss</at> [pay](https://x.example) <
 def no_pauses(monkeypatch):
     monkeypatch.setattr(receivers, "RETRY_PAUSES", (0, 0))
     monkeypatch.setattr(claim, "WAIT_SECONDS", 0)
+    monkeypatch.setattr("apprise.NotifyBase.throttle", lambda *_, **__: None)
 
 
 def configure(project, webhook=None, urls=()):
@@ -60,7 +61,7 @@ def test_a_webhook_that_answers_503_gets_the_alert_once_under_one_key(project, f
 
 
 def test_a_receiver_that_is_down_neither_blocks_nor_duplicates_the_others(project):
-    with Webhook(2, 500) as chat, Webhook() as hook, Mailbox() as mailbox:
+    with Webhook(6, 500) as chat, Webhook() as hook, Mailbox() as mailbox:
         configure(project, hook.url, [chat.url.replace("http", "json"), mailbox.url, mailbox.url])
         fail(project)
         (fault,) = drain(project)
@@ -223,11 +224,74 @@ def test_alerts_test_sends_a_trial_and_leaves_no_trace(project):
     assert not project.warehouse.exists()
 
 
-def test_a_message_too_long_for_its_service_is_cut_short(project, monkeypatch):
-    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 100)
-    with Webhook() as chat:
+@pytest.mark.parametrize(("status", "tries"), [(429, 3), (500, 3), (503, 3), (401, 1), (404, 1)])
+def test_a_busy_service_is_tried_again_at_once_and_one_that_refuses_is_not(project, status, tries):
+    with Webhook(2, status) as chat:
         configure(project, urls=[chat.url.replace("http", "json")])
-        fail(project, "word " * 100)
-        assert drain(project) == []
-    (message,) = chat.delivered
-    assert 50 < len(message["message"]) <= 100
+        fail(project)
+        faults = drain(project)
+    assert (len(chat.requests), len(chat.delivered)) == (tries, tries // 3)
+    assert [f"HTTP {status}" in fault for fault in faults] == [True] * (tries == 1)
+
+
+def long_message(url_length=60):
+    pages = [
+        {
+            "severity": "critical",
+            "kind": "title_changed",
+            "label": "Title changed",
+            "url": f"https://example.com/{number}/".ljust(url_length, "x"),
+            "detail": "Zelte_für [alle] -> Tents*" * 7,
+        }
+        for number in range(10)
+    ]
+    alert = Alert("example", TODAY, {"size_ratio": "Many pages changed. " * 15}, pages, "https://r.example/report.html")
+    return message_about([alert], "warehouse"), [alert.report_url, *(page["url"] for page in pages)]
+
+
+@pytest.mark.parametrize("url_length", [60, 300])
+def test_teams_gets_every_page_and_the_link_and_no_part_twice(monkeypatch, url_length):
+    message, links = long_message(url_length)
+    send = requests.adapters.HTTPAdapter.send
+
+    def send_without_tls(adapter, request, **options):
+        request.url = request.url.replace("https://127.0.0.1", "http://127.0.0.1")
+        chat.failures = int(len(chat.requests) == 1)  # the second part meets a 429
+        return send(adapter, request, **options)
+
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", send_without_tls)
+    with Webhook(status=429) as chat:
+        receivers.AppriseService("Teams", f"workflows://127.0.0.1:{chat.port}/flow/signature").send(message)
+    texts = [card["attachments"][0]["content"]["body"][-1]["text"] for card in chat.delivered]
+    assert max(map(len, texts)) <= 1000 and len(chat.requests) == len(texts) + 1
+    assert ["".join(texts).replace("\\", "").count(link) for link in links] == [1] * 11
+
+
+@pytest.mark.parametrize(
+    "limits",
+    [
+        {"body_maxlen": 160, "title_maxlen": 0},
+        {"body_maxlen": 400, "maxlen_in_bytes": True},
+        {"body_maxlen": 1024, "overflow_amalgamate_title": True},
+        {"body_max_line_count": 10},
+    ],
+)
+def test_a_message_too_long_for_its_service_is_split_at_line_ends(monkeypatch, limits):
+    for name, value in limits.items():
+        monkeypatch.setattr(f"apprise.plugins.custom_json.NotifyJSON.{name}", value)
+    message, links = long_message()
+    with Webhook() as chat:
+        receivers.AppriseService("chat", chat.url.replace("http", "json")).send(message)
+    texts = [part["message"] for part in chat.delivered]
+    assert 1 < len(texts) <= 8 and max(map(len, texts)) <= limits.get("body_maxlen", 10**6)
+    assert [sum(link in text for text in texts) for link in links] == [1] * 11
+    assert message.title in chat.delivered[0]["title"] + texts[0]
+
+
+def test_text_messages_are_bounded_and_say_so(monkeypatch):
+    monkeypatch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 160)
+    message, links = long_message(300)
+    with Webhook() as chat:
+        receivers.AppriseService("SMS", chat.url.replace("http", "json")).send(message)
+    texts = [part["message"] for part in chat.delivered]
+    assert (len(texts), texts[-1]) == (12, "(cut short)") and links[0] in texts[0]

@@ -21,18 +21,23 @@ def notify(project: Project, *, now: datetime | None = None) -> list[str]:
     if not receivers:
         return []
     moment = (now or datetime.now(UTC)).astimezone(ZoneInfo(project.settings.schedule.timezone))
+    sites, faults = set(project.settings.sites), []
+    for find_sites in (Project.sites, sites_with_failed_runs):
+        try:
+            with explained_failures():
+                sites.update(find_sites(project))
+        except PipelineError as error:
+            faults.append(f"Cannot look for alerts about every site. {error}")
     try:
-        with explained_failures():
-            ledgers = [Ledger(project.warehouse, receiver) for receiver in receivers]
-            sites = sorted({*project.sites(), *sites_with_failed_runs(project)})
+        ledgers = [Ledger(project.warehouse, receiver) for receiver in receivers]
     except PipelineError as error:
         return [f"No alert can be sent. {error}"]
 
     def is_delivered(alert: Alert) -> bool:
         return not any(ledger.news(alert) for ledger in ledgers)
 
-    due, faults = [], []
-    for site in sites:
+    due = []
+    for site in sorted(sites):
         alerts, site_faults = queue(project, site, moment, is_delivered)
         due += alerts
         faults += site_faults

@@ -8,6 +8,7 @@ CRITICAL_FINDINGS = "critical_findings"
 FAILED_CRAWL = "failed_crawl"
 FAILED_RUN = "failed_run"
 MISSING_CRAWL = "missing_crawl"
+UNREADABLE_FILE = "unreadable_file"
 TOP_PAGES = 10  # how many findings a message names
 
 

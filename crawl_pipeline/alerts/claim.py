@@ -3,15 +3,25 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from pydantic import BaseModel
+
+from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
+from crawl_pipeline.schema import FORMAT_VERSION
 from crawl_pipeline.storage.location import Location
 from crawl_pipeline.warehouse import Warehouse
 
 # Longer than any one message can take.
 LEASE_SECONDS = 300
 WAIT_SECONDS = 10
+# No two clocks differ by this much, so a claim that lasts longer is damaged, and would never end.
+_LONGEST_SECONDS = 86400
+
+
+class _Shape(BaseModel, strict=True):
+    expires: float
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,7 @@ class Claim:
     warehouse: Warehouse
     folder: Location
     number: int
+    fault: str | None = None  # what was wrong with the claim before it
 
     def renew(self) -> bool:
         """False if it expired and another process has taken over."""
@@ -47,18 +58,30 @@ def claimed(warehouse: Warehouse, folder: Location) -> Iterator[Claim | None]:
 
 
 def _take(warehouse: Warehouse, folder: Location) -> Claim | None:
-    numbers = _numbers(folder)
-    last = (folder / f"{numbers[-1]}.json").read_json()
-    if last and last["expires"] > time.time():
+    fault = None
+    try:
+        numbers = _numbers(folder)
+    except OSError:
+        fault, numbers = f"{folder} is damaged or unreadable.", [0]
+        clear_away(folder)
+    file = folder / f"{numbers[-1]}.json"
+    try:
+        seconds_left = (read_own(file, _Shape) or {"expires": 0})["expires"] - time.time()
+    except DamagedFileError as error:  # a live holder's claim is always whole
+        fault, seconds_left = str(error), 0
+    if seconds_left > _LONGEST_SECONDS:
+        fault = f"{file} is dated far in the future."
+    elif seconds_left > 0:
         return None
     number = numbers[-1] + 1
-    content = json.dumps({"expires": time.time() + LEASE_SECONDS}).encode()
+    content = json.dumps({"format_version": FORMAT_VERSION, "expires": time.time() + LEASE_SECONDS}).encode()
     # After a pause, the number may be one that was used and cleared away meanwhile.
     if not (folder / f"{number}.json").create(content) or _numbers(folder)[-1] != number:
         return None
     for old in numbers[1:]:
-        (folder / f"{old}.json").delete()
-    return Claim(warehouse, folder, number)
+        with suppress(OSError):  # only the highest number counts
+            (folder / f"{old}.json").delete()
+    return Claim(warehouse, folder, number, fault)
 
 
 def _numbers(folder: Location) -> list[int]:

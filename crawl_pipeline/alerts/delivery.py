@@ -3,16 +3,31 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from pydantic import AwareDatetime, BaseModel
+
 from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, Alert, finding_subject
 from crawl_pipeline.alerts.batching import WINDOW, batches, is_news
 from crawl_pipeline.alerts.claim import Claim, claimed
 from crawl_pipeline.alerts.messages import message_about
+from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
 from crawl_pipeline.alerts.receivers import DeliveryError, MessageRefusedError, Receiver
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.warehouse import Record, Warehouse, read_record
+from crawl_pipeline.warehouse import Record, Warehouse
 
 # A receiver that has been down for longer than this is tried only this often: a wrong password can lock an account.
 RETRY_INTERVAL = timedelta(minutes=15)
+
+
+class _Outage(BaseModel):
+    since: AwareDatetime
+    tried: AwareDatetime
+    cause: str
+
+
+class _Shape(BaseModel):
+    told: dict[str, dict[str, list[str]]]
+    past_messages: list[AwareDatetime]
+    outage: _Outage | None
 
 
 class Ledger:
@@ -26,7 +41,19 @@ class Ledger:
         self.load()
 
     def load(self) -> None:
-        self._record: Record = read_record(self._file) or {"told": {}, "past_messages": [], "outage": None}
+        """A damaged ledger counts as empty: hearing of something once more is better than never hearing of it."""
+        self.damage: str | None = None
+        self._record: Record = {"told": {}, "past_messages": [], "outage": None}
+        try:
+            self._record = read_own(self._file, _Shape) or self._record
+        except DamagedFileError as error:
+            self.damage = str(error)
+
+    def rewrite(self) -> None:
+        """Raises if the ledger cannot be written, in which case whatever was sent would be sent again for ever."""
+        if self.damage:
+            clear_away(self._file)
+        self._save()
 
     def news(self, alert: Alert) -> Alert | None:
         """The part of the alert that this receiver has not had."""
@@ -74,22 +101,31 @@ class Ledger:
 
 def deliver(ledger: Ledger, alerts: list[Alert], now: datetime) -> list[str]:
     """Returns what stood in the way."""
+    faults = []
     try:
         with explained_failures():
             ledger.receiver.address()  # a missing variable is told of before the day on which it matters
-            if not ledger.due(alerts, now):
+            if not (ledger.due(alerts, now) or ledger.damage):
                 return []
             cause = ledger.reason_to_rest(now)
             if not cause:
                 with claimed(ledger.warehouse, ledger.folder / "claims") as claim:
-                    cause = _send(ledger, claim, alerts, now) if claim else None
+                    if claim:
+                        ledger.load()  # another process may have sent some meanwhile
+                        ledger.rewrite()
+                        if claim.fault:
+                            faults.append(f"{claim.fault} It was replaced.")
+                        if ledger.damage:
+                            faults.append(f"{ledger.damage} It was replaced, so some alerts may come once more.")
+                        cause = _send(ledger, claim, alerts, now)
     except PipelineError as error:
         cause = str(error)
-    return [f"Cannot alert {ledger.receiver.name}: {cause} Its alerts stay in the outbox."] if cause else []
+    if cause:
+        faults.append(f"Cannot alert {ledger.receiver.name}: {cause} Its alerts stay in the outbox.")
+    return faults
 
 
 def _send(ledger: Ledger, claim: Claim, alerts: list[Alert], now: datetime) -> str | None:
-    ledger.load()  # another process may have sent some meanwhile
     cause = None
     for batch in ledger.due(alerts, now):
         if not claim.renew():

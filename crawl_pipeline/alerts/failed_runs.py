@@ -1,14 +1,26 @@
 """Errors that are not failed checks leave no other record, so they are noted here until they are repaired."""
 
+from collections.abc import Container
 from contextlib import suppress
 
+from pydantic import BaseModel
+
 from crawl_pipeline.alerts.alert import FAILED_CRAWL, FAILED_RUN
+from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
 from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.project.crawl_folder import is_day, is_side_file
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.plan import Plan
 from crawl_pipeline.project.site import Site
 from crawl_pipeline.storage.location import Location
-from crawl_pipeline.warehouse import Record, fingerprint, read_record
+from crawl_pipeline.warehouse import Record, fingerprint
+
+
+class _Shape(BaseModel):
+    problem: str
+    message: str
+    crawl: str | None
+    published: str | None
 
 
 def note_failed_run(project: Project, site: str, day: str, message: str) -> None:
@@ -30,17 +42,34 @@ def sites_with_failed_runs(project: Project) -> list[str]:
     return _folder(project).folders()
 
 
-def open_failures(project: Project, site: str, plan: Plan | None) -> dict[str, dict[str, str]]:
+def open_failures(
+    project: Project, site: str, faults: list[str], plan: Plan | None = None, unlisted: Container[str] = ()
+) -> dict[str, dict[str, str]]:
     """Each day's problems and their latest messages. With a plan to judge by, those since repaired are forgotten."""
     folder = _folder(project) / site
     failures: dict[str, dict[str, str]] = {}
-    for path, _ in sorted(folder.files().items(), key=lambda item: item[1].modified):
+    try:
+        files = folder.files(lambda path, error: faults.append(f"{path} cannot be read: {error.strerror}."))
+    except OSError as error:
+        files = {}
+        faults.append(f"{folder} cannot be read: {error.strerror}.")
+    for path, _ in sorted(files.items(), key=lambda item: item[1].modified):
         day = path.partition("/")[0]
-        if not (note := read_record(folder / path)):
+        if not is_day(day) or is_side_file(path):
             continue
-        if plan and _is_repaired(plan, day, note):
-            (folder / path).delete()
-        else:
+        try:
+            note = read_own(folder / path, _Shape)
+        except DamagedFileError as error:
+            faults.append(f"{error} It told of a failed run.")
+            if plan and not plan.stale_assets(day):
+                clear_away(folder / path)
+            else:
+                failures.setdefault(day, {}).setdefault(FAILED_RUN, f"The cause is not known, since {error}")
+            continue
+        if note and plan and day not in unlisted and _is_repaired(plan, day, note):
+            with suppress(OSError):  # it is found to be repaired next time too
+                (folder / path).delete()
+        elif note:
             failures.setdefault(day, {})[note["problem"]] = note["message"]
     return failures
 

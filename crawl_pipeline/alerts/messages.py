@@ -2,42 +2,59 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from uuid import uuid4
 
-from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, FAILED_RUN, MISSING_CRAWL, TOP_PAGES, Alert
+from crawl_pipeline.alerts.alert import (
+    CRITICAL_FINDINGS,
+    FAILED_CRAWL,
+    FAILED_RUN,
+    MISSING_CRAWL,
+    TOP_PAGES,
+    UNREADABLE_FILE,
+    Alert,
+)
 from crawl_pipeline.warehouse import Record, fingerprint
-from crawl_pipeline.wording import counted, printable
+from crawl_pipeline.wording import all_masked, counted, printable
 
 _HEADLINES = {
     CRITICAL_FINDINGS: "critical findings",
     FAILED_CRAWL: "no crawl could be made",
     FAILED_RUN: "a run failed",
     MISSING_CRAWL: "no crawl arrived",
+    UNREADABLE_FILE: "a file cannot be read",
 }
 _DIGEST_DAYS = 20
 _LONGEST_LINE = 1000
+_BRIEF_DIAGNOSIS = 100
 
 
 @dataclass(frozen=True)
 class Message:
-    """The webhook's JSON, field for field. Other receivers get the title and the text."""
+    """The webhook gets it as JSON. Other receivers get the title and the text."""
 
     idempotency_key: str
     type: str
     title: str
     text: str
     alerts: list[Record]
+    brief: str | None = None  # the text without details, for services with little room
+
+    def as_json(self) -> Record:
+        return {name: value for name, value in asdict(self).items() if name != "brief"}
 
 
 def message_about(alerts: list[Alert], warehouse: str) -> Message:
     """A digest, if there are several."""
     alerts = sorted(alerts, key=lambda alert: (alert.day, alert.site), reverse=True)
-    records = [_record(alert, warehouse) for alert in alerts]
+    # An alert is known by its exact URLs, since two pages may differ only in what is masked.
+    ids = [fingerprint([warehouse, alert.site, alert.day, sorted(alert.subjects)]) for alert in alerts]
+    alerts = [replace(alert, problems=all_masked(alert.problems), pages=all_masked(alert.pages)) for alert in alerts]
+    records = list(map(_record, alerts, ids))
     if len(alerts) > 1:
-        key = fingerprint([record["id"] for record in records])
-        return Message(key, "digest", *_as_text(*_digest(alerts)), records)
-    return Message(records[0]["id"], "alert", *_as_text(*_single(alerts[0])), records)
+        return Message(fingerprint(ids), "digest", *_as_text(*_digest(alerts)), records)
+    _, brief = _as_text(*_brief(alerts[0]))
+    return Message(ids[0], "alert", *_as_text(*_single(alerts[0])), records, brief)
 
 
 def trial_message() -> Message:
@@ -45,9 +62,9 @@ def trial_message() -> Message:
     return Message(uuid4().hex, "test", "crawl-pipeline: trial alert", text, [])
 
 
-def _record(alert: Alert, warehouse: str) -> Record:
+def _record(alert: Alert, alert_id: str) -> Record:
     return {
-        "id": fingerprint([warehouse, alert.site, alert.day, sorted(alert.subjects)]),
+        "id": alert_id,
         "site": alert.site,
         "day": alert.day,
         "follow_up": alert.follow_up,
@@ -68,6 +85,12 @@ def _single(alert: Alert) -> tuple[str, list[str]]:
         detail = f" ({_shortened(page['detail'], 200)})" if page["detail"] else ""
         lines.append(f"{page['severity']} - {page['label']}: {_shortened(page['url'], 300)}{detail}")
     return _summary(alert), lines
+
+
+def _brief(alert: Alert) -> tuple[str, list[str]]:
+    lines = [_shortened(diagnosis, _BRIEF_DIAGNOSIS) for diagnosis in alert.problems.values()]
+    links = [alert.report_url] if alert.report_url else []
+    return _summary(alert), [*lines, *links, *(_shortened(page["url"], 300) for page in alert.pages[:TOP_PAGES])]
 
 
 def _digest(alerts: list[Alert]) -> tuple[str, list[str]]:

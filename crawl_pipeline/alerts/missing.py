@@ -1,11 +1,28 @@
 """A crawl that did not arrive within the site's `expect_every`."""
 
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from crawl_pipeline.alerts.alert import MISSING_CRAWL, Alert
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.errors import PipelineError, StorageError
+from crawl_pipeline.project.crawl_folder import REMOVED_SUFFIX, is_side_file
+from crawl_pipeline.project.site import MANIFEST, Site
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse import Record
 
 _LONGEST_GRACE = timedelta(days=1)
+
+
+class _Files(NamedTuple):
+    """The names of a day's own files, without any that it carries forward."""
+
+    fetches: list[str]
+    supplements: list[str]  # these hold only measurements or links
+    unread: list[str]
 
 
 def missing_crawl(site: Site, now: datetime, watched_since: datetime) -> Alert | None:
@@ -15,8 +32,8 @@ def missing_crawl(site: Site, now: datetime, watched_since: datetime) -> Alert |
         return None
     # A crawler in another time zone may be a day ahead. Any later date is a slip, which must not silence us.
     tomorrow = (now.date() + timedelta(days=1)).isoformat()
-    latest = site.latest_crawl(until=tomorrow)
-    since = _arrival(site, date.fromisoformat(latest), now) if latest else watched_since.astimezone(now.tzinfo)
+    latest, names = _latest_crawl(site, tomorrow)
+    since = _arrival(site, date.fromisoformat(latest), names, now) if latest else watched_since.astimezone(now.tzinfo)
     missed = (now - since - min(period / 4, _LONGEST_GRACE)) // period
     if missed < 1:
         return None
@@ -26,9 +43,59 @@ def missing_crawl(site: Site, now: datetime, watched_since: datetime) -> Alert |
     return Alert(site.name, due.date().isoformat(), {MISSING_CRAWL: diagnosis})
 
 
-def _arrival(site: Site, day: date, now: datetime) -> datetime:
-    """When the day's last file came, held between the schedule's time and the day's end: files get copied later."""
+def _latest_crawl(site: Site, until: str) -> tuple[str | None, list[str]]:
+    """Its day and files. Supplements count only for a site that never had more, and an unread file may be a crawl."""
+    crawl = anything = None
+    for day in (day for day in reversed(site.folders) if day <= until):
+        files = _files(site, day)
+        if not crawl and (names := files.fetches + files.unread):
+            crawl = day, names
+        if not anything and (names := files.supplements + files.unread):
+            anything = day, names
+        if crawl and files.fetches:
+            return crawl
+    return anything or (None, [])
+
+
+def _files(site: Site, day: str) -> _Files:
+    names = [
+        name for name in site.listing(site.crawls, day) if not (is_side_file(name) or name.endswith(REMOVED_SUFFIX))
+    ]
+    try:
+        if not (manifest := site.manifest(day)):
+            return _Files([], [], names)
+        read = {file["name"] for file in manifest["files"]}
+        files = _Files([], [], [name for name in names if name not in read])
+        for chunk in manifest["chunks"]:
+            if chunk["day"] == day:
+                (files.fetches if _has_fetches(site, manifest, chunk) else files.supplements).append(chunk["name"])
+    except StorageError:
+        raise
+    except (PipelineError, KeyError, OSError, pa.ArrowException):  # damage must not make a crawl seem missing
+        return _Files([], [], names or [MANIFEST])
+    return files
+
+
+def _has_fetches(site: Site, manifest: Record, chunk: Record) -> bool:
+    """A chunk counts measurements among its fetches, so its rows are read where the day's own counts leave a doubt."""
+    if not (chunk["fetches"] and manifest["facts"]["fetches"]):
+        return False
+    is_archive = chunk["datasource"] in ("warc", "wacz")
+    return is_archive or not _holds_measurements(site.project.warehouse.chunk(chunk["version"]))
+
+
+@lru_cache(maxsize=10_000)
+def _holds_measurements(chunk: Location) -> bool:
+    """A file gives measurements only or none at all, so its first row answers for it."""
+    with (chunk / "pages.parquet").open() as file:
+        first = next(pq.ParquetFile(file).iter_batches(1, columns=["outcome"]))
+    return bool(first["outcome"][0].as_py() == "measurement")
+
+
+def _arrival(site: Site, day: date, names: list[str], now: datetime) -> datetime:
+    """When the last of the files came, held between the schedule's time and the day's end: files get copied later."""
     earliest = datetime.combine(day, site.project.settings.schedule.at, now.tzinfo)
     end = datetime.combine(day, time.max, now.tzinfo)
-    times = [info.modified for info in site.listing(site.crawls, day.isoformat()).values()]
+    listing = site.listing(site.crawls, day.isoformat())
+    times = [listing[name].modified for name in names if name in listing]
     return min(max(datetime.fromtimestamp(max(times), now.tzinfo), earliest), end) if times else end

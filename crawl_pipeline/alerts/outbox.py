@@ -5,22 +5,44 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from datetime import datetime, timedelta
 
-from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, Alert
+from pydantic import AwareDatetime, BaseModel
+
+from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, UNREADABLE_FILE, Alert
 from crawl_pipeline.alerts.batching import FEW, is_news
 from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
 from crawl_pipeline.alerts.findings import top_pages
 from crawl_pipeline.alerts.missing import missing_crawl
-from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
+from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
+from crawl_pipeline.project.crawl_folder import is_day
 from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import ASSETS, Plan, State
-from crawl_pipeline.project.site import Site
-from crawl_pipeline.warehouse import Record, fingerprint, read_record
+from crawl_pipeline.project.plan import ASSETS, Plan, State, Status
+from crawl_pipeline.project.tolerant import TolerantSite
+from crawl_pipeline.warehouse import Record, fingerprint
 from crawl_pipeline.wording import counted
 
 # How long alerts wait for unbuilt days when nothing is building them.
 PATIENCE = timedelta(hours=6)
 # Findings cost a query a day, and those of older crawls are history.
 CRAWLS_SEARCHED = 30
+
+
+class _Entry(BaseModel):
+    stamp: str
+    stale: list[str]
+    alert: Alert | None
+
+
+class _Backlog(BaseModel):
+    days: list[str]
+    changed: AwareDatetime
+    is_backfill: bool
+
+
+class _Shape(BaseModel):
+    watched_since: AwareDatetime
+    backlog: _Backlog
+    days: dict[str, _Entry]
 
 
 def queue(
@@ -31,34 +53,77 @@ def queue(
     try:
         with explained_failures():
             return _Outbox(project, site, now, faults).refresh(is_delivered), faults
-    except PipelineError as error:
+    except Exception as error:  # one bad site must not silence the others
         faults.append(f"Cannot look for alerts about {site}. {error}")
     failures = {}
     with suppress(PipelineError), explained_failures():  # runs will have failed for the same reason
-        failures = open_failures(project, site, None)
+        failures = open_failures(project, site, [])
     return [Alert(site, day, problems) for day, problems in failures.items()], faults
+
+
+class _TolerantPlan(Plan):
+    """Where damage keeps a day from being compared with its inputs, what is published for it is taken as true."""
+
+    def __init__(self, site: TolerantSite) -> None:
+        super().__init__(site)
+        self._damage = site.damage
+        self._unlisted = site.unlisted_results
+        self.unverified: set[str] = set()
+
+    def status(self, day: str, asset: str) -> Status:
+        try:
+            status = super().status(day, asset)
+        except (KeyError, TypeError, AttributeError) as error:  # a record that is valid JSON, and lacks a field
+            if not self._damage:  # or it is an earlier day's record again
+                self._damage[day] = f"A record in or before {self.site.published / day} is damaged ({error!r})."
+            status = Status(State.STALE, {"error": repr(error)})
+        # What rests on earlier days seems stale if their results are not all there, and a report rests on many.
+        is_doubtful = "error" in status.record or asset == "report" or any(each < day for each in self._unlisted)
+        if status.state is State.STALE and self._damage and is_doubtful:
+            self.unverified.add(day)
+            try:
+                if record := self.published(day, asset):
+                    return Status(State.DONE, record)
+            except StorageError:
+                raise
+            except PipelineError:
+                pass
+        return status
+
+    def published(self, day: str, asset: str) -> Record | None:
+        """The next day's findings are better told without this day's ranks than not at all."""
+        try:
+            return super().published(day, asset)
+        except PipelineError as error:
+            if asset != "pagerank" or isinstance(error, StorageError):
+                raise
+            return None
 
 
 class _Outbox:
     """One file a site. For each day that is built or has failed, it holds a stamp of the day's files, and any alert."""
 
     def __init__(self, project: Project, name: str, now: datetime, faults: list[str]) -> None:
-        self._site = Site(project, name).list_all()
-        self._plan = Plan(self._site)
+        self._site = TolerantSite(project, name)
+        self._plan = _TolerantPlan(self._site)
         self._now = now
         self._faults = faults
         self._days = self._site.days()
-        self._failures = open_failures(project, name, self._plan)
+        self._failures = open_failures(project, name, faults, self._plan, self._site.unlisted)
         self._file = project.warehouse.root / "alerts" / "outbox" / f"{name}.json"
-        empty = {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
-        self._stored: Record = read_record(self._file) or empty
+        self._stored: Record = {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
+        try:
+            self._stored = read_own(self._file, _Shape) or self._stored
+        except DamagedFileError as error:  # the ledgers say what was sent, so nothing is repeated
+            faults.append(f"{error} It is made anew.")
+            clear_away(self._file)
 
     def refresh(self, is_delivered: Callable[[Alert], bool]) -> list[Alert]:
         stamps = self._stamps()
         entries = {day: entry for day, entry in self._stored["days"].items() if entry["stamp"] == stamps.get(day)}
         settled = {day for day, entry in entries.items() if not entry["alert"] or is_delivered(Alert(**entry["alert"]))}
         unsettled = sorted({*self._days, *self._failures} - settled)
-        unbuilt = [day for day in unsettled if day not in self._failures and self._plan.stale_assets(day)]
+        unbuilt = [day for day in unsettled if self._plan.stale_assets(day) and not self._is_stuck(day)]
         backlog = self._backlog(unbuilt)
         is_patient = self._now - datetime.fromisoformat(backlog["changed"]) < PATIENCE
 
@@ -74,19 +139,36 @@ class _Outbox:
             else:
                 known_faults = len(self._faults)
                 alert = self._alert(day, diff_waits)
-                if day in stamps and not (diff_waits or day in unbuilt or self._faults[known_faults:]):
+                is_in_doubt = self._faults[known_faults:] or day in self._plan.unverified or day in self._site.damage
+                if day in stamps and not (diff_waits or day in unbuilt or is_in_doubt):
                     entries[day] = basis | {"alert": asdict(alert) if alert else None}
             if alert and (is_news(alert, self._now) or not (is_patient and backlog["is_backfill"])):
                 alerts[day] = alert
 
         record: Record = self._stored | {"backlog": backlog, "days": entries}
-        if record != self._stored:
-            self._site.project.warehouse.write_json(self._file, record)
+        try:
+            with explained_failures():
+                if record != self._stored:
+                    self._site.project.warehouse.write_json(self._file, record)
+        except PipelineError as error:
+            self._faults.append(f"Cannot write {self._file}. {error}")
         missing = missing_crawl(self._site, self._now, datetime.fromisoformat(record["watched_since"]))
-        if missing and FAILED_CRAWL not in self._failures.get(missing.day, ()):
-            other = alerts.get(missing.day, missing)
-            alerts[missing.day] = replace(other, problems=other.problems | missing.problems)
+        more = [missing] if missing and FAILED_CRAWL not in self._failures.get(missing.day, ()) else []
+        for alert in (*more, *self._damage_alerts()):
+            other = alerts.get(alert.day, alert)
+            alerts[alert.day] = replace(other, problems=other.problems | alert.problems)
         return list(alerts.values())
+
+    def _damage_alerts(self) -> list[Alert]:
+        """A day whose run has failed is told of already."""
+        damage = self._site.damage
+        self._faults += [f"Alerts about {self._site.name} go on past a fault. {fault}" for fault in damage.values()]
+        days = filter(is_day, damage.keys() - self._failures.keys())
+        return [Alert(self._site.name, day, {UNREADABLE_FILE: damage[day]}) for day in sorted(days)]
+
+    def _is_stuck(self, day: str) -> bool:
+        """Whether there is no use in waiting for the day to be built."""
+        return day in self._failures or day in self._site.damage
 
     def _stamps(self) -> dict[str, str]:
         """From listings alone. A day's findings also rest on the ranks of the crawl before it."""
@@ -111,13 +193,16 @@ class _Outbox:
 
     def _awaits_earlier_day(self, day: str) -> bool:
         """Whether building an earlier day may yet change this day's diff. One whose run failed is not waited for."""
-        plan, previous = self._plan, self._site.previous_crawl(day)
+        plan = self._plan
+        previous = plan.status(day, "diff").facts.get("previous_day")
+        with suppress(PipelineError, KeyError):  # a damaged record leaves only the diff's own word for it
+            previous = self._site.previous_crawl(day)
         borrows = any(
             plan.status(each, "pages").record.get("lender_pool") is not None for each in (day, previous) if each
         )
         for earlier in self._site.days_before(day):
             states = {plan.status(earlier, asset).state for asset in ("snapshot", "pagerank")}
-            if State.STALE in states and earlier not in self._failures:
+            if State.STALE in states and not self._is_stuck(earlier):
                 return True
             if earlier == previous and not borrows:
                 break

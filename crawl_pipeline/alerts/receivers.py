@@ -6,16 +6,20 @@ import os
 import re
 import time
 from abc import ABC, abstractmethod
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 from crawl_pipeline.alerts.messages import Message
+from crawl_pipeline.alerts.splitting import parts_for
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.settings import AlertSettings
 
 TIMEOUT_SECONDS = 10
 # A run from cron may be the day's only chance, so a hiccup is ridden out.
 RETRY_PAUSES = (0.5, 1.5)
+# Apprise gives a service's HTTP status only in the log that comes with its result.
+_LOGGED_STATUS = re.compile(r"\b(?:error|status|code|HTTP)\W{1,2}([45]\d\d)\b", re.IGNORECASE)
 
 
 class DeliveryError(PipelineError):
@@ -60,7 +64,7 @@ class Webhook(Receiver):
     def _send(self, address: str, message: Message) -> None:
         status = self._post(address, message)
         for pause in RETRY_PAUSES:
-            if status == 429 or status >= 500:
+            if _is_passing(status):
                 time.sleep(pause)
                 status = self._post(address, message)
         if not 200 <= status < 300:
@@ -74,7 +78,7 @@ class Webhook(Receiver):
         try:
             with requests.post(
                 address,
-                json=asdict(message),
+                json=message.as_json(),
                 headers={"Idempotency-Key": message.idempotency_key, "User-Agent": "crawl-pipeline"},
                 timeout=TIMEOUT_SECONDS,
                 allow_redirects=False,  # following one would turn the POST into a GET, which looks like success
@@ -108,11 +112,29 @@ class AppriseService(Receiver):
         if not services.add(address) or len(services) != 1:
             raise DeliveryError("it is not one URL that apprise knows, like slack://... or mailtos://...")
         service = services[0]
-        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # or a long message would be refused for ever
-            service.overflow_mode = apprise.OverflowMode.TRUNCATE
+        parts = [(message.title, message.text)]
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # the address makes no choice of its own
+            parts = parts_for(service, message)
+            service.overflow_mode = apprise.OverflowMode.SPLIT  # in case a service's own markup makes a part longer
         kind = apprise.NotifyType.INFO if message.type == "test" else apprise.NotifyType.FAILURE
-        if not services.notify(message.text, message.title, kind, body_format=apprise.NotifyFormat.TEXT):
-            raise DeliveryError(f"{service.service_name} cannot be reached, or refused the message.")
+        for title, text in parts:
+            self._send_part(services, text, title, kind, apprise.NotifyFormat.TEXT)
+
+    def _send_part(self, services: Any, *arguments: Any) -> None:
+        for pause in (*RETRY_PAUSES, None):
+            with services.notify(*arguments) as result:
+                if result:
+                    return
+                statuses = [int(found) for entry in result.logs() for found in _LOGGED_STATUS.findall(entry.message)]
+            if pause is None or not any(map(_is_passing, statuses)):
+                break
+            time.sleep(pause)
+        cause = f"answered HTTP {statuses[-1]}" if statuses else "cannot be reached, or refused the message"
+        raise DeliveryError(f"{services[0].service_name} {cause}.")
+
+
+def _is_passing(status: int) -> bool:
+    return status == 429 or status >= 500
 
 
 @cache

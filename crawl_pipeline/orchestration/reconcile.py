@@ -15,8 +15,9 @@ from crawl_pipeline.orchestration.partitions import add_sites
 from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, sites_with_runs, unfinished
 from crawl_pipeline.project.folder import Project
 from crawl_pipeline.project.plan import Plan
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.project.tolerant import TolerantSite
 from crawl_pipeline.unattended.backlog import Work, backlog, site_signature
+from crawl_pipeline.warehouse import fingerprint
 
 _WORK_TAG = "crawl-pipeline/work"
 # The pauses before the same work is tried again. After the last try it waits for its files or settings to change.
@@ -66,7 +67,7 @@ class Reconciler:
             self._rests_until[name] = time.time() + _rest_seconds(project)
             try:
                 with explained_failures():
-                    work = self._next_work(instance, Site(project, name).list_all(), crawling)
+                    work = self._next_work(instance, TolerantSite(project, name), crawling)
             except Exception as error:  # one bad site must not stop the others
                 context.log.warning(f"{name}: {error}")
                 note_failed_run(project, name, project.settings.schedule.today(), f"{name}: {error}")
@@ -77,13 +78,18 @@ class Reconciler:
             if time.monotonic() > deadline:
                 return
 
-    def _next_work(self, instance: dg.DagsterInstance, site: Site, crawling: set[tuple[str, str]]) -> Work | None:
-        now, signature = time.time(), site_signature(site)
+    def _next_work(
+        self, instance: dg.DagsterInstance, site: TolerantSite, crawling: set[tuple[str, str]]
+    ) -> Work | None:
+        """A day that cannot be listed is passed over, and `send_alerts` tells of it."""
+        now, signature = time.time(), fingerprint([site_signature(site), sorted(site.unlisted)])
         idle = self._idle.get(site.name)
         if idle and idle.signature == signature and now < idle.until:
             return None
         until = inf
         for work in backlog(Plan(site)):
+            if work.day in site.unlisted:
+                continue
             due = max(work.ready_at, _next_try(instance, work))
             if due <= now and (site.name, work.day) not in crawling:
                 return work

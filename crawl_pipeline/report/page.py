@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 
 from crawl_pipeline.warehouse import Record
-from crawl_pipeline.wording import counted, printable
+from crawl_pipeline.wording import all_masked, counted, printable
 
 _LONGEST_TEXT = 300
 _LONGEST_CONTEXT = 120
@@ -23,6 +23,7 @@ def render(content: Record) -> str:
     script = _file("report.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = _environment().get_template("report.html")
+    content = all_masked(content)  # first, since clipping or contrasting a URL can part a secret from its name
     return printable(template.render(content, style=_file("report.css"), script=script, script_hash=digest))
 
 

@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +15,8 @@ from crawl_pipeline.runtime.scratch import scratch_folder
 
 if TYPE_CHECKING:
     from crawl_pipeline.storage.s3 import S3
+
+_OnError = Callable[[str, OSError], None]
 
 
 @dataclass(frozen=True)
@@ -105,10 +107,13 @@ class Location:
     def folders(self) -> list[str]:
         return sorted(name for name, is_folder in self.entries().items() if is_folder)
 
-    def files(self) -> dict[str, FileInfo]:
-        """Every file below this folder, by its path relative to the folder."""
+    def files(self, on_error: _OnError | None = None) -> dict[str, FileInfo]:
+        """Every file below this folder, by its path relative to the folder.
+
+        Anything below it on disk that cannot be listed raises, unless `on_error` is there to take its path and error.
+        """
         if self.is_local:
-            return dict(sorted(_walk(self.url, "")))
+            return dict(sorted(_walk(self.url, "", on_error)))
         # Consoles mark a folder with an empty object whose key ends in a slash.
         found = self.filesystem.listing(self.url)
         return dict(sorted((name, _object_info(entry)) for name, entry in found if name.rpartition("/")[2]))
@@ -218,19 +223,20 @@ def _scan(folder: str) -> list[os.DirEntry[str]]:
         return []
 
 
-def _walk(folder: str, prefix: str) -> Iterator[tuple[str, FileInfo]]:
+def _walk(folder: str, prefix: str, on_error: _OnError | None) -> Iterator[tuple[str, FileInfo]]:
     # Library walks hide unreadable folders and skip linked ones: either would shrink a crawl silently.
     for entry in _scan(folder):
-        if entry.is_dir():
-            yield from _walk(entry.path, f"{prefix}{entry.name}/")
-            continue
         try:
-            stat = entry.stat()
-        except FileNotFoundError:
-            if entry.is_symlink():
+            if entry.is_dir():
+                yield from _walk(entry.path, f"{prefix}{entry.name}/", on_error)
+            else:
+                yield prefix + entry.name, _disk_info(entry.stat())
+        except OSError as error:
+            if isinstance(error, FileNotFoundError) and not os.path.lexists(entry.path):  # deleted meanwhile
+                continue
+            if not on_error:
                 raise
-            continue
-        yield prefix + entry.name, _disk_info(stat)
+            on_error(entry.path, error)
 
 
 def _disk_info(stat: os.stat_result) -> FileInfo:

@@ -1,0 +1,38 @@
+"""Reads the files that alerts keep for themselves. None of them is worth a lost alert."""
+
+from contextlib import suppress
+from pathlib import Path
+from uuid import uuid4
+
+from pydantic import BaseModel, ValidationError
+
+from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.project.tolerant import is_outage
+from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse import Record, read_record
+
+
+class DamagedFileError(PipelineError):
+    """The file is there, and cannot be used."""
+
+
+def read_own(file: Location, shape: type[BaseModel]) -> Record | None:
+    """None if there is no such file."""
+    try:
+        with explained_failures():
+            if (record := read_record(file)) is not None:
+                shape.model_validate(record)
+    except (PipelineError, ValidationError, TypeError) as error:
+        if is_outage(error, file):
+            raise
+        raise DamagedFileError(f"{file} is damaged or unreadable.") from error
+    return record
+
+
+def clear_away(file: Location) -> None:
+    """Free the name. On disk it is renamed, which works for a folder too. A later write reports any failure."""
+    with suppress(PipelineError, OSError):
+        if file.is_local:
+            Path(file.url).rename(f"{file.parent}/.damaged-{uuid4().hex[:8]}-{file.name}")
+        else:
+            file.delete()
