@@ -27,6 +27,7 @@ _SECRET_NAME = re.compile(
 # These are as often ordinary, as in `code=US` or `key=colour`, so they are masked only with a value like a key.
 _DOUBTFUL_NAME = re.compile(r".*(key|session|nonce)|code|ticket|hash")
 _KEY_LIKE = re.compile(r"(?=.*[\dA-Z]).{12,}|[a-z]{20,}")
+_JUDGED_LENGTH = 64
 _URL_PASSWORD = re.compile(r"(://[^\s/?#@:]*:)[^\s/?#]+(?=@)")
 
 
@@ -57,14 +58,17 @@ def _secret_after(parameter: re.Match[str]) -> str | None:
     if not (is_certain or _DOUBTFUL_NAME.fullmatch(name)):
         return None
     # The value ends with its parameter, or with its URL in a sentence. An escaped `&` ends it only in a nested URL.
-    ends = [r"[&#\s\"<>]", r"[.,)]\s", r"\Z"]
+    ends = [r"[&#\s\"<>]", r"[.,)]\s"]
     if parameter["lead"] == ";":
         ends.append("[?;]")
     if escape := parameter["escape"]:
         ends.append(f"{escape}(?:26|23)")
-    end = re.compile("|".join(ends)).search(parameter.string, parameter.end())
-    value = parameter.string[parameter.end() : end.start() if end else None]
-    return value if is_certain or _KEY_LIKE.fullmatch(value) else None
+    value = re.compile(f"(?:(?!{'|'.join(ends)}).)*")
+    text, start = parameter.string, parameter.end()
+    # Only its start is judged, or a long URL made of doubtful names would take minutes.
+    judged = value.match(text, start, start + _JUDGED_LENGTH)
+    found = value.match(text, start) if is_certain or (judged and _KEY_LIKE.fullmatch(judged[0])) else None
+    return found[0] if found else None
 
 
 def printable(text: str) -> str:

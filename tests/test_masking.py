@@ -1,6 +1,7 @@
 """Secrets in crawled URLs stay in the tables, and reach neither an alert nor the report."""
 
 import json
+import time
 from urllib.parse import quote
 
 import pytest
@@ -55,6 +56,12 @@ def test_any_value_is_masked_whole_at_any_depth_and_once(value, depth):
         return url
 
     assert masked(nested(quote(value, safe=""))) == masked(nested("***")) == nested("***")
+
+
+def test_a_long_url_of_doubtful_names_is_quick():
+    started = time.process_time()
+    masked("?key=" * 20_000)
+    assert time.process_time() - started < 5
 
 
 def test_an_alert_is_still_known_by_its_exact_urls():
