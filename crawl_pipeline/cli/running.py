@@ -18,6 +18,7 @@ from crawl_pipeline.runtime.processes import stoppable
 from crawl_pipeline.settings import SETTINGS_FILE
 from crawl_pipeline.stages.file_notes import file_notes
 from crawl_pipeline.unattended.crawler import crawl
+from crawl_pipeline.unattended.waiting import store_waiting_crawls
 from crawl_pipeline.warehouse import Record
 from crawl_pipeline.wording import counted, diff_summary, first_few
 
@@ -46,6 +47,8 @@ def run_project(
         for name in sites:
             if name in crawled:
                 run.crawl(name)
+            else:
+                run.store_waiting_crawls(name)
             with run.reporting(name):
                 run.site(name)
             if run.storage_is_down:
@@ -127,6 +130,11 @@ class _Run:
             if not crawl(self._project, site, today):
                 folder = self._project.crawls / site / today
                 note(f"{site}  {today}  crawled already. To crawl again, move {folder} away.")
+
+    def store_waiting_crawls(self, site: str) -> None:
+        with self.reporting(site), stoppable():
+            for day in store_waiting_crawls(self._project, site):
+                note(f"{site}  {day}  stored the crawl that was waiting")
 
     def alert(self) -> None:
         """Trouble with alerts leaves the exit status as it is."""

@@ -9,7 +9,7 @@ from crawl_pipeline.orchestration.partitions import day_by_site
 from crawl_pipeline.orchestration.reconcile import Reconciler
 from crawl_pipeline.orchestration.resources import ProjectResource
 from crawl_pipeline.orchestration.runs import BUILD_JOB
-from crawl_pipeline.orchestration.schedules import crawl_job, daily_schedules
+from crawl_pipeline.orchestration.schedules import crawl_job, daily_schedules, waiting_crawl_sensor
 from crawl_pipeline.orchestration.sensors import alert_sensor, reload_sensor
 from crawl_pipeline.project.folder import Project
 
@@ -21,7 +21,12 @@ def build_definitions(project: Project) -> dg.Definitions:
         assets=[chunks_asset(partitions), *day_assets(partitions)],
         jobs=[dg.define_asset_job(BUILD_JOB, description="Every asset of one site and day."), crawl_job],
         schedules=daily_schedules(project),
-        sensors=[Reconciler(project.folder).sensor(), alert_sensor(project), reload_sensor(project, partitions)],
+        sensors=[
+            Reconciler(project.folder).sensor(),
+            alert_sensor(project),
+            reload_sensor(project, partitions),
+            waiting_crawl_sensor(project),
+        ],
         resources={"project": ProjectResource(folder=str(project.folder)), "io_manager": io_manager},
         executor=executor,
     )

@@ -32,7 +32,7 @@ ASSETS = {
         ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet"),
         logic=2,
     ),
-    "report": Asset(("pagerank", "diff"), (), (REPORT_FILE,)),
+    "report": Asset(("pagerank", "diff"), (), (REPORT_FILE,), logic=2),
 }
 PUBLISHED_WITH_PAGES = ("chunks", "links")
 

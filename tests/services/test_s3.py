@@ -8,6 +8,7 @@ import pytest
 
 from crawl_pipeline.database import Database
 from crawl_pipeline.errors import StorageError
+from crawl_pipeline.schema import Column
 from crawl_pipeline.storage.location import Location
 from tests.contents import contents
 from tests.services.servers import free_ports
@@ -55,7 +56,11 @@ def test_one_column_costs_about_its_own_bytes(bucket, relay, tmp_path):
     column = sum(footer.row_group(group).column(0).total_compressed_size for group in range(footer.num_row_groups))
     bucket.put("wide.parquet", path.read_bytes())
     with Database("1GB") as db:
-        db.parquet_view("wide", [Location(f"{bucket.url}/wide.parquet")], ())
+        db.parquet_view(
+            "wide",
+            [Location(f"{bucket.url}/wide.parquet")],
+            (Column("narrow", "ubigint", ""), Column("wide", "varchar", "")),
+        )
         assert db.execute("select count(distinct narrow) from wide").fetchall() == [(1000,)]
     fetched = sum(exchange.bytes_fetched for exchange in relay.log)
     print(f"file {path.stat().st_size:,}, column {column:,}, fetched {fetched:,} in {len(relay.log)} requests")
