@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 
 from benchmarks.synthetic import command, page_url, write_index
-from crawl_pipeline.demo.warc_writer import exchange
+from crawl_pipeline.cli.demo.warc_writer import exchange
 
 SIZES = (1_000, 100_000)
 DAY = "2026-01-01"

@@ -10,9 +10,9 @@ import polars as pl
 
 from benchmarks.harness import Contender, cached, compare, require
 from benchmarks.synthetic import command, write_pages
+from crawl_pipeline.assets.publishing import materialize
 from crawl_pipeline.cli import app
-from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 DAYS = ("2026-01-01", "2026-01-02")
 EXACT = ("status", "indexable", "canonical_url", "title", "description", "h1")

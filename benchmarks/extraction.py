@@ -12,10 +12,10 @@ import duckdb
 from benchmarks.crawls import PACKAGES, crawl
 from benchmarks.harness import Contender, compare, require
 from benchmarks.peers import expert_script, usual_script
-from crawl_pipeline.project.crawl_folder import content_digests
-from crawl_pipeline.stages.extract import Shaping, Task, extract
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.warehouse import Warehouse
+from crawl_pipeline.extract.chunks import Shaping, Task, extract
+from crawl_pipeline.warehouse.crawl_folder import content_digests
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.storage.location import Location
 
 LINK_HEAVY = ("openjdk", "python")  # over 100 links a page
 BIG_BYTES = 2 * 10**9

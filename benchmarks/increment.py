@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness import Contender, compare, require
 from benchmarks.synthetic import command
-from crawl_pipeline.demo.warc_writer import exchange
+from crawl_pipeline.cli.demo.warc_writer import exchange
 
 CHUNKS, CHANGED, PAGES, LINKS = 1000, 10, 100, 40
 

@@ -20,12 +20,12 @@ from scipy.sparse import csr_array, vstack
 from benchmarks.crawls import crawl
 from benchmarks.harness import Contender, cached, compare, require
 from benchmarks.pagerank_graph import NODES, write_web_graph
-from crawl_pipeline import pagerank
-from crawl_pipeline.database import Database
-from crawl_pipeline.merged import Merged
-from crawl_pipeline.pagerank import DAMPING, MAX_ERROR, Graph, Ranks
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.stages.rank_graph import load_graph, write_pagerank
+from crawl_pipeline.assets.pagerank import solver
+from crawl_pipeline.assets.pagerank.graph import load_graph, write_pagerank
+from crawl_pipeline.assets.pagerank.solver import DAMPING, MAX_ERROR, Graph, Ranks
+from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.warehouse.merged import Merged
+from crawl_pipeline.warehouse.project import Project
 
 TABLES = ("links", "fetches", "redirects")
 THREADS = os.cpu_count() or 1
@@ -160,7 +160,7 @@ def run(title: str, folder: Path, repeat: int) -> None:
         require_close(name, ranks["crawl-pipeline"], ranks[name])
 
     solvers = [
-        Contender("crawl-pipeline", partial(pagerank.solve, threads=THREADS), (folder,), prepare=our_graph),
+        Contender("crawl-pipeline", partial(solver.solve, threads=THREADS), (folder,), prepare=our_graph),
         Contender("SciPy power iteration", power_iteration, (folder,), prepare=transition_matrix, target=2),
     ]
     us, scipy = compare(f"PageRank of {title}, the solver alone", solvers, repeat=repeat)

@@ -9,10 +9,10 @@ import duckdb
 from benchmarks.harness import Contender, cached, compare, require
 from benchmarks.scale import PAGES, PAGES_PER_CHUNK, index_crawls
 from benchmarks.synthetic import LINKS_PER_PAGE, command, page_url
-from crawl_pipeline.database import Database
-from crawl_pipeline.project.folder import Project
 from crawl_pipeline.query.asking import OpenDay
 from crawl_pipeline.query.cookbook import examples
+from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.warehouse.project import Project
 
 PLAIN = {
     "back_links": "select src_canonical, text, nofollow from links where dst_canonical = $url order by all",

@@ -8,11 +8,11 @@ from pathlib import Path
 import dagster as dg
 
 from benchmarks.harness import cached
+from crawl_pipeline.assets.publishing import materialize
 from crawl_pipeline.orchestration import reconcile
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.instance import open_instance
-from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 SITES = 50
 DAYS = [(date(2026, 1, 1) + timedelta(number)).isoformat() for number in range(365)]

@@ -19,13 +19,13 @@ from pathlib import Path
 
 import psutil
 
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.support import Folder, cli, html, response, small_site, write_warc
 
 # Each run is forked with its imports done, so that no kill is wasted on start-up.
 _PROCESSES = multiprocessing.get_context("forkserver")
-_PRELOADED = ["tests.support", "crawl_pipeline.orchestration.launcher", "crawl_pipeline.cleanup.garbage", "s3fs"]
+_PRELOADED = ["tests.support", "crawl_pipeline.orchestration.launcher", "crawl_pipeline.assets.upkeep.garbage", "s3fs"]
 
 _REVISIT = response("/p0", html("Page 0", ["/"]), kind="revisit")
 _EARLIER = {"2026-03-01/a.warc.gz": small_site()}

@@ -7,8 +7,8 @@ from pathlib import Path
 import typer.main
 
 import crawl_pipeline
-from crawl_pipeline import schema
 from crawl_pipeline.cli import app
+from crawl_pipeline.model import tables
 from crawl_pipeline.query.asking import PUBLIC_VIEWS
 from tests.support import Folder, small_site
 
@@ -16,19 +16,19 @@ DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- The rest is written by `python -m tests.reference`. -->\n"
 # view -> (the tables that declare its columns, the view whose columns it repeats)
 SOURCES = {
-    "pages": ((schema.FETCHES,), None),
-    "fetches": ((schema.FETCHES,), "pages"),
-    "links": ((schema.CHUNK_LINKS,), None),
-    "redirects": ((schema.REDIRECTS,), None),
-    "pagerank": ((schema.PAGERANK,), None),
-    "snapshot": ((schema.SNAPSHOT,), None),
-    "diff": ((schema.DIFF,), None),
-    "redirect_diff": ((schema.REDIRECT_DIFF,), None),
-    "broken_links": ((schema.BROKEN_LINKS,), None),
+    "pages": ((tables.FETCHES,), None),
+    "fetches": ((tables.FETCHES,), "pages"),
+    "links": ((tables.CHUNK_LINKS,), None),
+    "redirects": ((tables.REDIRECTS,), None),
+    "pagerank": ((tables.PAGERANK,), None),
+    "snapshot": ((tables.SNAPSHOT,), None),
+    "diff": ((tables.DIFF,), None),
+    "redirect_diff": ((tables.REDIRECT_DIFF,), None),
+    "broken_links": ((tables.BROKEN_LINKS,), None),
     "findings": ((), None),
     "segments": ((), None),
-    "history": ((schema.SNAPSHOT,), "snapshot"),
-    "diff_history": ((schema.DIFF,), "diff"),
+    "history": ((tables.SNAPSHOT,), "snapshot"),
+    "diff_history": ((tables.DIFF,), "diff"),
 }
 # The columns that views work out as they are read.
 JOINED = {

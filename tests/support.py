@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from crawl_pipeline.assets.pages import replacement
+from crawl_pipeline.assets.publishing import materialize
 from crawl_pipeline.cli import main
-from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.site import Site
-from crawl_pipeline.stages import replacement
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 
 HOST = "https://example.com"
 _record_numbers = itertools.count()

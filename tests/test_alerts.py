@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from crawl_pipeline.alerts import note_failed_run, notify
 from crawl_pipeline.alerts.alert import Alert
 from crawl_pipeline.alerts.batching import batches
-from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.assets.publishing import materialize
+from crawl_pipeline.warehouse.project import Project
 from tests.receivers import Webhook
 from tests.support import HOST, html, response, small_site
 
@@ -308,7 +308,7 @@ def test_with_nothing_new_no_day_is_opened_and_nothing_is_written(project, hook)
     tick(project)
     before = project.stamps()
     with (
-        mock.patch("crawl_pipeline.project.site.Site.record", side_effect=AssertionError),
+        mock.patch("crawl_pipeline.warehouse.site.Site.record", side_effect=AssertionError),
         mock.patch("duckdb.connect", side_effect=AssertionError),
     ):
         tick(project, minutes=1)

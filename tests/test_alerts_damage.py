@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from crawl_pipeline.alerts import notify
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 from tests.receivers import Webhook
 from tests.support import HOST, Folder, small_site
 from tests.test_alerts import FIRST, HOME_DOWN, NOON, SECOND, THIRD, build, configure, crawl_and_build, note, tick

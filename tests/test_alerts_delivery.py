@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from crawl_pipeline.alerts import claim, note_failed_run, notify, receivers
 from crawl_pipeline.alerts.alert import Alert
 from crawl_pipeline.alerts.messages import message_about
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 from tests.receivers import SECRET, Mailbox, Webhook
 from tests.services.servers import free_ports
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from crawl_pipeline.database import sql_text
+from crawl_pipeline.warehouse.database import sql_text
 from tests.support import HOST, html, redirect, request, response
 
 VIEWS = {"diff", "redirect_diff", "broken_links", "findings"}

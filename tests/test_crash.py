@@ -15,14 +15,14 @@ import pyarrow as pa
 import pytest
 
 from benchmarks.soak import soak
-from crawl_pipeline import pipeline
-from crawl_pipeline.database import Database
+from crawl_pipeline.assets import publishing
 from crawl_pipeline.errors import PipelineError, StorageError
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.readers import exports
+from crawl_pipeline.extract import chunks
+from crawl_pipeline.extract.readers import exports
 from crawl_pipeline.runtime import progress, workers
-from crawl_pipeline.stages import extract
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.readers.exports import as_json_lines
 from tests.support import Folder, html, response, small_site
@@ -32,7 +32,7 @@ FIRST, LATE = small_site(), [response("/late", html("Late", ["/"]))]
 
 
 def build(project, asset="report", force=False):
-    return pipeline.materialize(Project.open(project.path), "example", DAY, asset, force)
+    return publishing.materialize(Project.open(project.path), "example", DAY, asset, force)
 
 
 def warehouse(project):
@@ -95,32 +95,32 @@ def test_three_runs_at_once(project, clean):
     assert contents(warehouse(project)) == clean
 
 
-@pytest.mark.parametrize("asset", pipeline.STAGES)
+@pytest.mark.parametrize("asset", publishing.STAGES)
 def test_the_slower_of_two_runs_leaves_the_files_of_the_faster(project, monkeypatch, asset):
     project.crawl(DAY, FIRST)
-    stage, stamps = pipeline.STAGES[asset], {}
+    stage, stamps = publishing.STAGES[asset], {}
 
     def overtaken(work):
-        monkeypatch.setitem(pipeline.STAGES, asset, stage)
+        monkeypatch.setitem(publishing.STAGES, asset, stage)
         build(project, asset)
         stamps.update(project.stamps())
         stage(work)
 
-    monkeypatch.setitem(pipeline.STAGES, asset, overtaken)
+    monkeypatch.setitem(publishing.STAGES, asset, overtaken)
     assert build(project, asset).state == "done"
     assert project.stamps() == stamps
 
 
 def test_a_query_that_another_run_breaks_is_tried_again(project, monkeypatch):
     project.crawl(DAY, FIRST)
-    stage = pipeline.STAGES["diff"]
+    stage = publishing.STAGES["diff"]
 
     def broken(work):
-        monkeypatch.setitem(pipeline.STAGES, "diff", stage)
+        monkeypatch.setitem(publishing.STAGES, "diff", stage)
         build(project, "snapshot", force=True)
         raise OSError("the snapshot was replaced")
 
-    monkeypatch.setitem(pipeline.STAGES, "diff", broken)
+    monkeypatch.setitem(publishing.STAGES, "diff", broken)
     assert build(project, "diff").state == "done"
 
 
@@ -201,7 +201,7 @@ def test_ctrl_c_in_the_middle_of_a_table_leaves_no_temporary_folder(project, mon
     scratch = tmp_path_factory.mktemp("scratch")
     (project.day(DAY) / "pages.csv").write_text("url,status\nhttps://example.com/,200\n")
     monkeypatch.setattr(tempfile, "tempdir", str(scratch))
-    monkeypatch.setattr(extract, "widen", Mock(side_effect=KeyboardInterrupt))
+    monkeypatch.setattr(chunks, "widen", Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         build(project, "pages")
     assert not list(scratch.iterdir())
@@ -212,7 +212,7 @@ def lose_a_worker(project, monkeypatch):
     crawls = Project.open(project.path).crawls
     for number in range(12):
         (crawls / f"example/{DAY}/{number}.warc").create(response(f"/{number}"))
-    monkeypatch.setattr(extract, "_GROUP_FILES", 1)
+    monkeypatch.setattr(chunks, "_GROUP_FILES", 1)
     monkeypatch.setattr(workers, "usable_cores", lambda: 2)
     others = set(multiprocessing.active_children())
 
@@ -226,7 +226,7 @@ def lose_a_worker(project, monkeypatch):
     left = contents(warehouse(project))
     assert left and f"sites/example/{DAY}/chunks.json" not in left
     assert_whole(warehouse(project), {}, left)
-    monkeypatch.setattr(extract, "_GROUP_FILES", 12)
+    monkeypatch.setattr(chunks, "_GROUP_FILES", 12)
     assert build(project, "pages").facts["pages"] == 12
 
 
@@ -247,9 +247,9 @@ class Fatal(str):
 
 def test_a_worker_that_dies_leaves_nothing_staged(project, monkeypatch):
     files = [Location(str(project.crawl(DAY, FIRST, f"{number}.warc"))) for number in range(2)]
-    monkeypatch.setattr(extract, "_GROUP_FILES", 1)
+    monkeypatch.setattr(chunks, "_GROUP_FILES", 1)
     monkeypatch.setattr(workers, "usable_cores", lambda: 2)
-    tasks = [extract.Task(file, file.info(), file.name) for file in files]
+    tasks = [chunks.Task(file, file.info(), file.name) for file in files]
     with pytest.raises(PipelineError, match="worker process died"):
-        extract.extract(tasks, extract.Shaping([(Fatal(), "")], {}), Project.open(project.path).warehouse, "2GB")
+        chunks.extract(tasks, chunks.Shaping([(Fatal(), "")], {}), Project.open(project.path).warehouse, "2GB")
     assert not list((project.warehouse / "staging").iterdir())

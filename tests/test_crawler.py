@@ -10,10 +10,10 @@ from unittest import mock
 import psutil
 import pytest
 
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.settings import ScheduleSettings
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.unattended.crawler import crawl
+from crawl_pipeline.crawler.command import crawl
+from crawl_pipeline.model.settings import ScheduleSettings
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.receivers import Webhook
 from tests.services.servers import wait_until
 from tests.support import small_site, write_warc

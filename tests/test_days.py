@@ -5,10 +5,10 @@ import shutil
 import pyarrow.parquet as pq
 import pytest
 
+from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.errors import PipelineError, UnreadableError
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import Plan, State
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 from tests.support import html, record, redirect, request, response, small_site
 
 ONE, TWO, THREE = "2026-03-01", "2026-03-02", "2026-03-03"
@@ -315,7 +315,7 @@ def test_a_refused_file_is_read_again_only_when_asked_for(project, monkeypatch):
 
     project.crawl(ONE, small_site())
     with monkeypatch.context() as patch:
-        patch.setattr("crawl_pipeline.stages.extract.open_source", refuse)
+        patch.setattr("crawl_pipeline.extract.chunks.open_source", refuse)
         project.build()
     assert project.build(asset="pages").state is State.FAILED
     project.run("--only", "pages")
@@ -327,6 +327,6 @@ def test_ctrl_c_is_not_held_against_the_file(project, monkeypatch):
 
     (project.day(ONE) / "pages.csv").write_text("url,status\nhttps://example.com/,200")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("crawl_pipeline.readers.exports.table_rows", interrupted)
+        patch.setattr("crawl_pipeline.extract.readers.exports.table_rows", interrupted)
         project.build()
     assert project.build().state is State.DONE

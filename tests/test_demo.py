@@ -2,7 +2,7 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from crawl_pipeline.demo import write_demo
+from crawl_pipeline.cli.demo import write_demo
 from tests.support import Folder, cli
 
 SHOP = "https://shop.example"

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from crawl_pipeline import settings
+from crawl_pipeline.model import settings
 from tests import reference
 
 ROOT = reference.DOCS.parent

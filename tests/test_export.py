@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.model.wording import printable
 from crawl_pipeline.query.export import export, format_of, stream
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.wording import printable
+from crawl_pipeline.warehouse.storage.location import Location
 
 connection = duckdb.connect()
 

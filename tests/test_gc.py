@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from crawl_pipeline import pipeline
-from crawl_pipeline.cleanup import garbage
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.assets import publishing
+from crawl_pipeline.assets.upkeep import garbage
 from crawl_pipeline.runtime.scratch import scratch_folder
-from crawl_pipeline.storage import leases
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage import leases
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.support import days_later, html, response, small_site
 
@@ -30,7 +30,7 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 
 def build(project, day=ONE, asset="pages"):
-    return pipeline.materialize(Project.open(project.path), "example", day, asset)
+    return publishing.materialize(Project.open(project.path), "example", day, asset)
 
 
 def gc(project, *arguments):
@@ -163,11 +163,11 @@ def test_a_run_that_is_about_to_reuse_an_old_chunk_keeps_it(replaced, monkeypatc
     replaced.crawl(ONE, FIRST)
     results = []
 
-    def stage_then_gc(*arguments, stage=pipeline.STAGES["pages"]):
+    def stage_then_gc(*arguments, stage=publishing.STAGES["pages"]):
         stage(*arguments)
         results.append(gc(replaced))
 
-    monkeypatch.setitem(pipeline.STAGES, "pages", stage_then_gc)
+    monkeypatch.setitem(publishing.STAGES, "pages", stage_then_gc)
     build(replaced)
     assert "in use by a run" in results[0].err and results[0].out == "Removed nothing.\n"
     assert replaced.rows("select title from pages where url like '%/p1'") == [("Page 1",)]
@@ -209,8 +209,8 @@ def test_a_half_deleted_folder_never_looks_whole_and_is_made_again(replaced, mon
 def test_the_folders_of_a_killed_process_go_and_those_of_a_live_one_stay(project):
     script = """if True:
         import os, sys
-        from crawl_pipeline.database import Database
-        from crawl_pipeline.project.folder import Project
+        from crawl_pipeline.warehouse.database import Database
+        from crawl_pipeline.warehouse.project import Project
         with Project.open(sys.argv[1]).warehouse.staging() as staging, Database("1GB"):
             (staging / "half.parquet").write_text("half")
             os.kill(os.getpid(), 9)

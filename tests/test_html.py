@@ -4,11 +4,11 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from crawl_pipeline.errors import BadPageError
-from crawl_pipeline.html import parse_page
-from crawl_pipeline.readers.http import decode_body, parse_message
-from crawl_pipeline.readers.warc_records import read_records
-from crawl_pipeline.robots import directives, is_disallowed, unavailable_after
-from crawl_pipeline.urls import escape_query
+from crawl_pipeline.extract.html import parse_page
+from crawl_pipeline.extract.readers.http import decode_body, parse_message
+from crawl_pipeline.extract.readers.warc_records import read_records
+from crawl_pipeline.extract.robots import directives, is_disallowed, unavailable_after
+from crawl_pipeline.model.urls import escape_query
 
 
 @pytest.mark.parametrize(

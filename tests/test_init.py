@@ -1,6 +1,6 @@
 import pytest
 
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import shutil
 
 import pytest
 
-from crawl_pipeline import urls
-from crawl_pipeline.wide import files
+from crawl_pipeline.extract.wide import files
+from crawl_pipeline.model import urls
 from tests.readers.exports import report
 from tests.support import HOST, cli, html, record, redirect, request, response, small_site
 

@@ -12,9 +12,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawl_pipeline import database, pagerank, schema
-from crawl_pipeline.database import Database
-from crawl_pipeline.stages.rank_graph import RankResult, write_pagerank
+from crawl_pipeline.assets.pagerank import solver
+from crawl_pipeline.assets.pagerank.graph import RankResult, write_pagerank
+from crawl_pipeline.model import tables
+from crawl_pipeline.warehouse import database
+from crawl_pipeline.warehouse.database import Database
 
 
 def normid(name):
@@ -48,9 +50,9 @@ def rank(tmp_path):
         path = tmp_path / "pagerank.parquet"
         with Database("1GB", threads) as db:
             for name, table, rows in (
-                ("day_links", schema.CHUNK_LINKS, links),
-                ("day_fetches", schema.FETCHES, fetches),
-                ("day_redirects", schema.REDIRECTS, redirects),
+                ("day_links", tables.CHUNK_LINKS, links),
+                ("day_fetches", tables.FETCHES, fetches),
+                ("day_redirects", tables.REDIRECTS, redirects),
             ):
                 db.parquet_view("no_rows", [], table)
                 db.execute(f"create table {name} as from no_rows")
@@ -147,7 +149,7 @@ def test_the_body_of_a_redirect_casts_no_vote(rank):
 
 def test_an_empty_graph_gives_an_empty_file(rank, tmp_path):
     assert rank() == (RankResult(0, 0, None), {})
-    assert pq.read_schema(tmp_path / "pagerank.parquet").names == [column.name for column in schema.PAGERANK]
+    assert pq.read_schema(tmp_path / "pagerank.parquet").names == [column.name for column in tables.PAGERANK]
 
 
 def test_link_score_is_logarithmic_from_0_to_100(rank):
@@ -193,7 +195,7 @@ def test_rank_valid_fails_on_a_damaged_file(rank, monkeypatch, damage, fault):
 
 
 def test_rank_valid_fails_when_the_solver_stops_early(rank, monkeypatch):
-    monkeypatch.setattr(pagerank, "solve", lambda graph, threads: np.full(graph.nodes, 1 / graph.nodes))
+    monkeypatch.setattr(solver, "solve", lambda graph, threads: np.full(graph.nodes, 1 / graph.nodes))
     result, _ = rank([link("a", "b"), link("b", "c")])
     assert "one more iteration" in result.fault
 
@@ -207,7 +209,7 @@ def exact_ranks(nodes, edges):
 
 
 def graph_of(nodes, edges):
-    return pagerank.Graph(nodes, np.array([dst << 32 | src for src, dst in edges], np.int64))
+    return solver.Graph(nodes, np.array([dst << 32 | src for src, dst in edges], np.int64))
 
 
 @st.composite
@@ -222,21 +224,21 @@ def graphs(draw):
 
 @given(graphs(), st.integers(1, 30))
 def test_the_solver_keeps_its_error_bound_however_the_blocks_fall(drawn, links_per_block):
-    with mock.patch.object(pagerank, "LINKS_PER_BLOCK", links_per_block):
+    with mock.patch.object(solver, "LINKS_PER_BLOCK", links_per_block):
         graph = graph_of(*drawn)
-    ranks = pagerank.solve(graph, threads=2)
+    ranks = solver.solve(graph, threads=2)
     assert ranks.min() > 0
-    assert np.abs(ranks - exact_ranks(*drawn)).sum() - 1e-13 <= pagerank.error_bound(graph, ranks) <= 1e-6
+    assert np.abs(ranks - exact_ranks(*drawn)).sum() - 1e-13 <= solver.error_bound(graph, ranks) <= 1e-6
 
 
 def test_threads_give_the_same_bits_on_many_blocks(monkeypatch):
-    monkeypatch.setattr(pagerank, "LINKS_PER_BLOCK", 1000)
+    monkeypatch.setattr(solver, "LINKS_PER_BLOCK", 1000)
     graph = graph_of(20_000, random_edges(2, 20_000, 100_000))
-    assert len(graph.blocks) > 4 * pagerank.STAGES
-    assert np.array_equal(pagerank.solve(graph, threads=1), pagerank.solve(graph, threads=4))
+    assert len(graph.blocks) > 4 * solver.STAGES
+    assert np.array_equal(solver.solve(graph, threads=1), solver.solve(graph, threads=4))
 
 
 def test_nodes_found_together_are_dealt_out_over_the_stages(rank):
     _, rows = rank([link(page, page + 1, position=page) for page in range(400)])
-    stages = [(rows[normid(page)]["prid"] - 1) * pagerank.STAGES // len(rows) for page in range(401)]
+    stages = [(rows[normid(page)]["prid"] - 1) * solver.STAGES // len(rows) for page in range(401)]
     assert sum(stage == following for stage, following in pairwise(stages)) < 100

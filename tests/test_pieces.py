@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline import wide
+from crawl_pipeline.assets.diff import page_changes
+from crawl_pipeline.assets.pages import revisits
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.readers import warc_rows
-from crawl_pipeline.readers.base import Rows
-from crawl_pipeline.readers.warc_records import read_records
+from crawl_pipeline.extract import wide
+from crawl_pipeline.extract.readers import warc_rows
+from crawl_pipeline.extract.readers.base import Rows
+from crawl_pipeline.extract.readers.warc_records import read_records
 from crawl_pipeline.runtime.workers import Workers, flat_map
-from crawl_pipeline.stages import page_changes, revisits
 from tests.support import HOST, Folder, html, response
 
 

@@ -93,7 +93,7 @@ def test_a_flood_of_one_kind_hides_no_other(project):
 
 
 def test_trends_go_back_a_fixed_number_of_crawls(project, monkeypatch):
-    monkeypatch.setattr("crawl_pipeline.project.plan.TREND_CRAWLS", 3)
+    monkeypatch.setattr("crawl_pipeline.assets.staleness.TREND_CRAWLS", 3)
     for number in range(4):
         day = datetime.date(2026, 3, 1) + datetime.timedelta(2 * number)
         write_table(project, str(day), [{"url": f"{HOST}/{n}", "status": 200} for n in range(10 + number)])

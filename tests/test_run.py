@@ -12,9 +12,10 @@ import polars
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline import database, schema
-from crawl_pipeline.project.plan import State
-from crawl_pipeline.stages import extract
+from crawl_pipeline.assets.staleness import State
+from crawl_pipeline.extract import chunks
+from crawl_pipeline.model import tables
+from crawl_pipeline.warehouse import database
 from tests.support import html, redirect, response, small_site
 
 ONE, TWO, THREE = "2026-03-01", "2026-03-02", "2026-03-09"
@@ -94,9 +95,9 @@ def test_the_three_questions(project):
 def test_other_programs_read_every_file_and_find_the_declared_columns(project):
     project.crawl(ONE, small_site())
     project.build()
-    tables = {"pages": schema.CHUNK_PAGES, "links": schema.CHUNK_LINKS, "borrowed_links": schema.CHUNK_LINKS}
+    by_name = {"pages": tables.CHUNK_PAGES, "links": tables.CHUNK_LINKS, "borrowed_links": tables.CHUNK_LINKS}
     for path in project.warehouse.rglob("*.parquet"):
-        declared = tables.get(path.stem) or getattr(schema, path.stem.upper())
+        declared = by_name.get(path.stem) or getattr(tables, path.stem.upper())
         assert polars.read_parquet(path).columns == pq.read_table(path).column_names == [c.name for c in declared]
 
 
@@ -243,11 +244,11 @@ def test_a_newer_format_is_refused_and_left_alone(project):
 def test_many_processes_give_the_rows_of_one(project, monkeypatch):
     pages = [response(f"/{n}", html(n, [f"/{n + 1}"])) for n in range(120)]
     project.crawl(ONE, pages)
-    monkeypatch.setattr("crawl_pipeline.readers.warc._BATCH_EXCHANGES", 7)
+    monkeypatch.setattr("crawl_pipeline.extract.readers.warc._BATCH_EXCHANGES", 7)
     project.build(ONE)
     for n in range(12):
         project.crawl(TWO, pages[n * 10 : n * 10 + 10], f"{n}.warc")
-    monkeypatch.setattr(extract, "_GROUP_FILES", 1)
+    monkeypatch.setattr(chunks, "_GROUP_FILES", 1)
     project.build(TWO)
     sql = "select src, dst, dst_indexed from links order by src"
     assert project.rows(sql, "--day", ONE) == project.rows(sql, "--day", TWO)

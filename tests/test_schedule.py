@@ -5,10 +5,10 @@ from zoneinfo import ZoneInfo
 import dagster as dg
 import pytest
 
+from crawl_pipeline.model.settings import ScheduleSettings
 from crawl_pipeline.orchestration.instance import open_instance
 from crawl_pipeline.orchestration.schedules import waiting_crawl_sensor
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.settings import ScheduleSettings
+from crawl_pipeline.warehouse.project import Project
 from tests.support import small_site
 from tests.test_crawler import COPY, leave_waiting, set_crawler
 from tests.test_sensor import AT_ONCE, Daemon

@@ -8,11 +8,11 @@ from datetime import timedelta
 import dagster as dg
 import pytest
 
+from crawl_pipeline.crawler.command import crawl
 from crawl_pipeline.orchestration import reconcile
 from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.instance import open_instance
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.unattended.crawler import crawl
+from crawl_pipeline.warehouse.project import Project
 from tests.receivers import Webhook
 from tests.services.servers import wait_until
 from tests.support import html, response, small_site
@@ -190,7 +190,7 @@ def test_sites_that_a_tick_had_no_time_for_come_first_in_the_next(project, monke
 
 
 def test_a_killed_run_is_failed_alerted_to_and_made_up_for(project):
-    hang = "import time, crawl_pipeline.cli as cli, crawl_pipeline.pipeline as pipeline\n"
+    hang = "import time, crawl_pipeline.cli as cli, crawl_pipeline.assets.publishing as pipeline\n"
     hang += "pipeline.STAGES['pages'] = lambda _: (open('started', 'w'), time.sleep(600)); cli.main()"
     with Webhook() as receiver:
         project.settings(f'{AT_ONCE}[alerts]\nwebhook = "{receiver.url}"')

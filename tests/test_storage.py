@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.warehouse import Warehouse
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.storage.location import Location
 
 AWKWARD_NAMES = ["a b", "g[1]", "g1", "st*r", "wh?t", "x?versionId=1", "100%25+&=#", "größe/页", "site=007/a"]
 

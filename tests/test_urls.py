@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawl_pipeline import urls
-from crawl_pipeline.limits import MAX_URL_LENGTH
+from crawl_pipeline.model import urls
+from crawl_pipeline.model.limits import MAX_URL_LENGTH
 from tests.readers.exports import as_json_lines
 from tests.support import HOST, html, redirect, response
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawl_pipeline import database
-from crawl_pipeline.storage import checksums
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse import database
+from crawl_pipeline.warehouse.storage import checksums
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import contents
 from tests.support import Folder, cli, html, response, small_site
 

@@ -10,7 +10,7 @@ from crawl_pipeline.alerts.failed_runs import note_failed_run, sites_with_failed
 from crawl_pipeline.alerts.outbox import queue
 from crawl_pipeline.alerts.receivers import receivers_of
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 __all__ = ["note_failed_run", "notify"]
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pydantic import BaseModel
 
 from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
-from crawl_pipeline.schema import FORMAT_VERSION
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.warehouse import Warehouse
+from crawl_pipeline.model.tables import FORMAT_VERSION
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.storage.location import Location
 
 # Longer than any one message can take.
 LEASE_SECONDS = 300

@@ -7,13 +7,13 @@ from pydantic import BaseModel
 
 from crawl_pipeline.alerts.alert import FAILED_CRAWL, FAILED_RUN
 from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
+from crawl_pipeline.assets.staleness import Plan
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.project.crawl_folder import is_day, is_side_file
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import Plan
-from crawl_pipeline.project.site import Site
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.warehouse import Record, fingerprint
+from crawl_pipeline.warehouse.crawl_folder import is_day, is_side_file
+from crawl_pipeline.warehouse.layout import Record, fingerprint
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
+from crawl_pipeline.warehouse.storage.location import Location
 
 
 class _Shape(BaseModel):

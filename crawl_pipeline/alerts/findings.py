@@ -3,12 +3,12 @@
 import duckdb
 
 from crawl_pipeline.alerts.alert import TOP_PAGES
-from crawl_pipeline.database import Database
+from crawl_pipeline.assets.staleness import Plan
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.project.plan import Plan
+from crawl_pipeline.model.wording import finding_detail
 from crawl_pipeline.query.views import create_day_views
-from crawl_pipeline.warehouse import Record
-from crawl_pipeline.wording import finding_detail
+from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.warehouse.layout import Record
 
 _MOST_CRITICAL = 100
 

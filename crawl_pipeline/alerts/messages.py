@@ -14,8 +14,8 @@ from crawl_pipeline.alerts.alert import (
     UNREADABLE_FILE,
     Alert,
 )
-from crawl_pipeline.warehouse import Record, fingerprint
-from crawl_pipeline.wording import all_masked, counted, printable
+from crawl_pipeline.model.wording import all_masked, counted, printable
+from crawl_pipeline.warehouse.layout import Record, fingerprint
 
 _HEADLINES = {
     CRITICAL_FINDINGS: "critical findings",

@@ -9,10 +9,10 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.alerts.alert import MISSING_CRAWL, Alert
 from crawl_pipeline.errors import PipelineError, StorageError
-from crawl_pipeline.project.crawl_folder import REMOVED_SUFFIX, is_side_file
-from crawl_pipeline.project.site import MANIFEST, Site
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.warehouse import Record
+from crawl_pipeline.warehouse.crawl_folder import REMOVED_SUFFIX, is_side_file
+from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.site import MANIFEST, Site
+from crawl_pipeline.warehouse.storage.location import Location
 
 _LONGEST_GRACE = timedelta(days=1)
 

@@ -13,7 +13,7 @@ from typing import Any
 from crawl_pipeline.alerts.messages import Message
 from crawl_pipeline.alerts.splitting import parts_for
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.settings import AlertSettings
+from crawl_pipeline.model.settings import AlertSettings
 
 TIMEOUT_SECONDS = 10
 # A run from cron may be the day's only chance, so a hiccup is ridden out.

@@ -13,10 +13,10 @@ from rich.cells import cell_len
 
 from crawl_pipeline.cli.terminal import say
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.model.wording import counted, printable
 from crawl_pipeline.query.export import is_number, stream
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.wording import counted, printable
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage.location import Location
 
 # A rare long value pushes the rest of its own row along, rather than widen every row.
 _WIDEST_COLUMN = 200

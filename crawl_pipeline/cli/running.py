@@ -6,21 +6,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from crawl_pipeline.alerts import note_failed_run, notify
-from crawl_pipeline.cleanup.verification import Inventory
+from crawl_pipeline.assets.pages.file_notes import file_notes
+from crawl_pipeline.assets.staleness import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
+from crawl_pipeline.assets.upkeep.verification import Inventory
 from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
+from crawl_pipeline.crawler.command import crawl
+from crawl_pipeline.crawler.waiting import store_waiting_crawls
 from crawl_pipeline.errors import DamagedError, PipelineError, StorageError, explained_failures
-from crawl_pipeline.project.crawl_folder import check_day_option
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.model.settings import SETTINGS_FILE
+from crawl_pipeline.model.wording import counted, diff_summary, first_few
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.processes import stoppable
-from crawl_pipeline.settings import SETTINGS_FILE
-from crawl_pipeline.stages.file_notes import file_notes
-from crawl_pipeline.unattended.crawler import crawl
-from crawl_pipeline.unattended.waiting import store_waiting_crawls
-from crawl_pipeline.warehouse import Record
-from crawl_pipeline.wording import counted, diff_summary, first_few
+from crawl_pipeline.warehouse.crawl_folder import check_day_option
+from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 
 if TYPE_CHECKING:
     from crawl_pipeline.orchestration.launcher import Launcher

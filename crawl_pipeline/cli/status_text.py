@@ -7,9 +7,9 @@ from itertools import groupby
 
 import typer
 
-from crawl_pipeline.project.overview import DayStatus
-from crawl_pipeline.project.plan import State
-from crawl_pipeline.wording import counted, first_few, printable
+from crawl_pipeline.assets.overview import DayStatus
+from crawl_pipeline.assets.staleness import State
+from crawl_pipeline.model.wording import counted, first_few, printable
 
 _MARKS = {State.DONE: "✓", State.STALE: "~", State.FAILED: "✗", State.NO_CRAWL: "·"}
 _COLOURS = {State.DONE: "green", State.STALE: "yellow", State.FAILED: "red", State.NO_CRAWL: None}

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from crawl_pipeline.model.wording import finding_detail, printable
 from crawl_pipeline.runtime import progress
-from crawl_pipeline.wording import finding_detail, printable
 
 if TYPE_CHECKING:
-    from crawl_pipeline.database import Database
-    from crawl_pipeline.project.plan import Check
+    from crawl_pipeline.assets.staleness import Check
+    from crawl_pipeline.warehouse.database import Database
 
 _SEVERITY_COLOURS = {"critical": "red", "warning": "yellow", "info": None}
 

@@ -5,27 +5,27 @@ from typing import NamedTuple
 
 import dagster as dg
 
-from crawl_pipeline import schema
+from crawl_pipeline.assets.publishing import materialize
+from crawl_pipeline.assets.staleness import ASSETS, Check, State
+from crawl_pipeline.model import tables
 from crawl_pipeline.orchestration.metadata import column_schema, partition_metadata
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.resources import FORCE_TAG, ProjectResource
-from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project.plan import ASSETS, Check, State
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.warehouse.site import Site
 
 
 class _Shown(NamedTuple):
     description: str
-    columns: schema.Table
+    columns: tables.Table
     deps: tuple[str, ...]
 
 
 _SHOWN = {
-    "pages": _Shown("One row per URL that the day fetched: the latest fetch.", schema.FETCHES, ("chunks",)),
-    "links": _Shown("One row per hyperlink, with both ends in every URL form.", schema.CHUNK_LINKS, ("chunks",)),
-    "pagerank": _Shown("One row per node of the link graph, with its PageRank.", schema.PAGERANK, ("pages", "links")),
-    "snapshot": _Shown("One row per final URL in scope: what the diff compares.", schema.SNAPSHOT, ("pages",)),
-    "diff": _Shown("One row per page that changed since the previous crawl.", schema.DIFF, ("snapshot",)),
+    "pages": _Shown("One row per URL that the day fetched: the latest fetch.", tables.FETCHES, ("chunks",)),
+    "links": _Shown("One row per hyperlink, with both ends in every URL form.", tables.CHUNK_LINKS, ("chunks",)),
+    "pagerank": _Shown("One row per node of the link graph, with its PageRank.", tables.PAGERANK, ("pages", "links")),
+    "snapshot": _Shown("One row per final URL in scope: what the diff compares.", tables.SNAPSHOT, ("pages",)),
+    "diff": _Shown("One row per page that changed since the previous crawl.", tables.DIFF, ("snapshot",)),
     "report": _Shown("The day's findings, as one self-contained HTML page.", (), ("diff", "pagerank")),
 }
 _CHECKS = {

@@ -11,10 +11,10 @@ import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
 
+from crawl_pipeline.assets.staleness import ASSETS, EXTRACTOR_VERSION
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import ASSETS, EXTRACTOR_VERSION
-from crawl_pipeline.warehouse import Record, fingerprint
+from crawl_pipeline.warehouse.layout import Record, fingerprint
+from crawl_pipeline.warehouse.project import Project
 
 QUEUE = "crawl-pipeline"
 TASK = "crawl-pipeline.step"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import dagster as dg
 
+from crawl_pipeline.assets.pages.asset import DayChunks
+from crawl_pipeline.extract.chunks import Shaping, Task, chunk_facts, extract, group_tasks
+from crawl_pipeline.model.tables import CHUNK_PAGES
 from crawl_pipeline.orchestration.metadata import column_schema
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.resources import ProjectResource
-from crawl_pipeline.project.site import Site
-from crawl_pipeline.schema import CHUNK_PAGES
-from crawl_pipeline.stages.chunks import DayChunks
-from crawl_pipeline.stages.extract import Shaping, Task, chunk_facts, extract, group_tasks
+from crawl_pipeline.warehouse.site import Site
 
 # A step costs about a second, and each is told of all the steps before it.
 _MOST_BATCHES = 100

@@ -17,11 +17,11 @@ from dagster_celery.core_execution_loop import core_celery_execution_loop
 
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.broker import NO_WORKERS, TASK, Broker, terms
-from crawl_pipeline.orchestration.handover import Handover
+from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
 from crawl_pipeline.orchestration.partitions import site_and_day
-from crawl_pipeline.orchestration.runs import PARTITION_TAG, sign_of_life
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.warehouse import Record
+from crawl_pipeline.orchestration.runs import PARTITION_TAG, heartbeat
+from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.project import Project
 
 _ATTEMPTS = 3
 
@@ -53,10 +53,10 @@ class Dispatcher(dg.Executor):
             return _SentStep(self._broker, app, plan_context.for_step(step), step_order)
 
         try:
-            with sign_of_life(plan_context.instance, plan_context.run_id), self._broker.celery() as app:
+            with heartbeat(plan_context.instance, plan_context.run_id), self._broker.celery() as app:
                 yield from core_celery_execution_loop(plan_context, execution_plan, send)
         finally:
-            Handover(self._project.warehouse).discard(plan_context.run_id)
+            WarehouseIOManager(self._project.warehouse).discard(plan_context.run_id)
 
 
 class _SentStep:

@@ -10,8 +10,8 @@ from dagster._core.events import RunFailureReason
 from dagster._core.execution.execute_in_process import core_execute_in_process, merge_run_tags
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.orchestration.handover import Handover
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
+from crawl_pipeline.warehouse.project import Project
 
 _SETTING = '`executor = "celery"`'
 
@@ -29,7 +29,7 @@ def executor_for(project: Project) -> tuple[dg.ExecutorDefinition, dg.IOManagerD
 
         return Dispatcher(project)
 
-    return on_workers, dg.IOManagerDefinition.hardcoded_io_manager(Handover(project.warehouse))
+    return on_workers, dg.IOManagerDefinition.hardcoded_io_manager(WarehouseIOManager(project.warehouse))
 
 
 def check_celery(project: Project, instance: dg.DagsterInstance, needs_workers: bool = False) -> None:

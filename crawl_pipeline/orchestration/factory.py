@@ -11,7 +11,7 @@ from crawl_pipeline.orchestration.resources import ProjectResource
 from crawl_pipeline.orchestration.runs import BUILD_JOB
 from crawl_pipeline.orchestration.schedules import crawl_job, daily_schedules, waiting_crawl_sensor
 from crawl_pipeline.orchestration.sensors import alert_sensor, reload_sensor
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 
 def build_definitions(project: Project) -> dg.Definitions:

@@ -6,9 +6,9 @@ from filelock import FileLock
 
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.partitions import add_sites
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.home import home_folder
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse.home import home_folder
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage.location import Location
 
 _CONFIG = """\
 telemetry:

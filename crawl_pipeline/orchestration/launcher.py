@@ -15,7 +15,7 @@ from crawl_pipeline.orchestration.runs import (
     step_errors,
     was_interrupted,
 )
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 # The job's page in the UI lists only the runs that say where the job was loaded from.

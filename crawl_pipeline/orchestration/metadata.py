@@ -4,10 +4,10 @@ from typing import Any
 
 import dagster as dg
 
-from crawl_pipeline.project.plan import State, Status
-from crawl_pipeline.project.site import Site
-from crawl_pipeline.schema import Table
-from crawl_pipeline.wording import diff_summary
+from crawl_pipeline.assets.staleness import State, Status
+from crawl_pipeline.model.tables import Table
+from crawl_pipeline.model.wording import diff_summary
+from crawl_pipeline.warehouse.site import Site
 
 
 def column_schema(table: Table) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from datetime import date
 import dagster as dg
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 
 _SITES = "sites"
 # Dagster walks through every day of its range, so a mistyped year would stall every site.

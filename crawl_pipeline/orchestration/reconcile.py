@@ -10,14 +10,14 @@ from typing import NamedTuple
 import dagster as dg
 
 from crawl_pipeline.alerts import note_failed_run
+from crawl_pipeline.assets.staleness import Plan
 from crawl_pipeline.errors import explained_failures
+from crawl_pipeline.orchestration.backlog import Work, backlog, site_signature
 from crawl_pipeline.orchestration.partitions import add_sites
 from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, sites_with_runs, unfinished
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import Plan
-from crawl_pipeline.project.tolerant import TolerantSite
-from crawl_pipeline.unattended.backlog import Work, backlog, site_signature
-from crawl_pipeline.warehouse import fingerprint
+from crawl_pipeline.warehouse.layout import fingerprint
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.tolerant import TolerantSite
 
 _WORK_TAG = "crawl-pipeline/work"
 # The pauses before the same work is tried again. After the last try it waits for its files or settings to change.

@@ -7,8 +7,8 @@ from typing import Self
 import dagster as dg
 
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.orchestration.runs import sign_of_life
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.orchestration.runs import heartbeat
+from crawl_pipeline.warehouse.project import Project
 
 # Run metadata: the asset that is to be built even though it is up to date.
 FORCE_TAG = "crawl-pipeline/force"
@@ -22,7 +22,7 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         assert context.instance and context.run
-        with sign_of_life(context.instance, context.run.run_id):
+        with heartbeat(context.instance, context.run.run_id):
             yield self
 
     @contextmanager

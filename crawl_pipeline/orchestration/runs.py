@@ -8,8 +8,8 @@ from pathlib import Path
 
 import dagster as dg
 
+from crawl_pipeline.assets.staleness import PUBLISHED_WITH_PAGES
 from crawl_pipeline.orchestration.partitions import partition_key, site_and_day
-from crawl_pipeline.project.plan import PUBLISHED_WITH_PAGES
 
 LOCATION = "crawl-pipeline"
 BUILD_JOB = "build_day"
@@ -76,9 +76,9 @@ def was_interrupted(failure: dg.DagsterEvent) -> bool:
 
 
 @contextmanager
-def sign_of_life(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
+def heartbeat(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
     """Holds a lock on a file, which is left behind unlocked only if this process is killed."""
-    path = _life_file(instance, run_id)
+    path = _heartbeat_file(instance, run_id)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a") as file:
         fcntl.flock(file, fcntl.LOCK_SH)
@@ -91,7 +91,7 @@ def sign_of_life(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
 def fail_dead_runs(instance: dg.DagsterInstance) -> None:
     """Dagster shows a run that was killed, by a power cut say, as running for ever, and its site would wait for it."""
     for run in instance.get_runs(dg.RunsFilter(statuses=_RUNNING)):
-        path = _life_file(instance, run.run_id)
+        path = _heartbeat_file(instance, run.run_id)
         try:
             with path.open() as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -101,5 +101,5 @@ def fail_dead_runs(instance: dg.DagsterInstance) -> None:
         instance.report_run_failed(run, "Its process was killed, or the machine stopped.")
 
 
-def _life_file(instance: dg.DagsterInstance, run_id: str) -> Path:
+def _heartbeat_file(instance: dg.DagsterInstance, run_id: str) -> Path:
     return Path(instance.root_directory, "running", run_id)

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator
 
 import dagster as dg
 
+from crawl_pipeline.assets.staleness import ASSETS
+from crawl_pipeline.crawler.command import crawl
+from crawl_pipeline.crawler.waiting import store_waiting_crawls, waiting_days
+from crawl_pipeline.orchestration.backlog import is_quiet
 from crawl_pipeline.orchestration.partitions import add_sites, partition_key, site_and_day
 from crawl_pipeline.orchestration.resources import ProjectResource
 from crawl_pipeline.orchestration.runs import BUILD_JOB, CRAWL_TAG, build_request, unfinished
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import ASSETS
-from crawl_pipeline.project.site import Site
-from crawl_pipeline.unattended.backlog import is_quiet
-from crawl_pipeline.unattended.crawler import crawl
-from crawl_pipeline.unattended.waiting import store_waiting_crawls, waiting_days
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 
 _STORE_ONLY_TAG = "crawl-pipeline/store-only"
 _STORE_EVERY_SECONDS = 900

@@ -10,7 +10,7 @@ from crawl_pipeline.alerts import note_failed_run, notify
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.partitions import day_range
 from crawl_pipeline.orchestration.runs import step_errors, subject
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.warehouse.project import Project
 
 _RUNS_A_TICK = 500
 

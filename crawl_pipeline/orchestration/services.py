@@ -19,9 +19,9 @@ from dagster import serialize_value
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.orchestration.instance import open_instance
 from crawl_pipeline.orchestration.runs import LOCATION
-from crawl_pipeline.project.folder import PROJECT_VARIABLE, Project
-from crawl_pipeline.project.home import home_folder
 from crawl_pipeline.runtime.processes import process_group, stoppable
+from crawl_pipeline.warehouse.home import home_folder
+from crawl_pipeline.warehouse.project import PROJECT_VARIABLE, Project
 
 _HOST = "127.0.0.1"
 _GRACE_SECONDS = 20

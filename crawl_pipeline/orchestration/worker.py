@@ -15,11 +15,11 @@ from dagster._core.instance.ref import InstanceRef
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.orchestration.broker import TASK, Broker, terms
 from crawl_pipeline.orchestration.factory import build_definitions
-from crawl_pipeline.orchestration.handover import Handover
+from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
 from crawl_pipeline.orchestration.runs import PARTITION_TAG
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.home import home_folder
-from crawl_pipeline.warehouse import Record
+from crawl_pipeline.warehouse.home import home_folder
+from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.project import Project
 
 _log = logging.getLogger(__name__)
 
@@ -104,5 +104,5 @@ class Worker:
         events = list(execute_plan_iterator(plan, InMemoryJob(job), run, instance, run_config=config))
         _log.info("%s: %s ends", partition, step)
         if (now := instance.get_run_by_id(run.run_id)) is None or now.is_finished:  # and has tidied up without us
-            Handover(project.warehouse).discard(run.run_id)
+            WarehouseIOManager(project.warehouse).discard(run.run_id)
         return events

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import duckdb
 
-from crawl_pipeline import urls
-from crawl_pipeline.database import Database
+from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.project.plan import Plan, State
-from crawl_pipeline.project.site import Site
+from crawl_pipeline.model import urls
 from crawl_pipeline.query.cookbook import Example
 from crawl_pipeline.query.views import create_day_views
+from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 
 # The views that users are told of. The others are their building blocks.
 PUBLIC_VIEWS = {

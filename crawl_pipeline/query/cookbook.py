@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
-from crawl_pipeline.database import sql_text
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.warehouse.database import sql_text
 
 DEFAULT_ROWS = 100
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import duckdb
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.wording import printable
+from crawl_pipeline.model.wording import printable
+from crawl_pipeline.warehouse.storage.location import Location
 
 _COPY_OPTIONS = {
     "parquet": "format parquet, compression zstd",

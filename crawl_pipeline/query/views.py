@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from functools import cache
 
-from crawl_pipeline import urls
-from crawl_pipeline.database import Database, declared_schema, literal_path, sql_text
-from crawl_pipeline.merged import Merged
-from crawl_pipeline.project.crawl_folder import is_day
-from crawl_pipeline.project.plan import Plan, State
-from crawl_pipeline.project.site import RANKS_FILE, SNAPSHOT_FILE
-from crawl_pipeline.schema import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
-from crawl_pipeline.storage.checksums import refuse_damaged
+from crawl_pipeline.assets.staleness import Plan, State
+from crawl_pipeline.model import urls
+from crawl_pipeline.model.tables import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
+from crawl_pipeline.warehouse.crawl_folder import is_day
+from crawl_pipeline.warehouse.database import Database, declared_schema, literal_path, sql_text
+from crawl_pipeline.warehouse.merged import Merged
+from crawl_pipeline.warehouse.site import RANKS_FILE, SNAPSHOT_FILE
+from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
 
 _DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}
 _HISTORIES = {"history": ("snapshot", SNAPSHOT), "diff_history": ("diff", DIFF)}

@@ -1,10 +1,10 @@
 """The daily report: one self-contained HTML page."""
 
-from crawl_pipeline.project.site import REPORT_FILE
+from crawl_pipeline.assets.build import Build
 from crawl_pipeline.report.content import gather
 from crawl_pipeline.report.page import render
-from crawl_pipeline.stages.base import Build
-from crawl_pipeline.warehouse import stage_html
+from crawl_pipeline.warehouse.layout import stage_html
+from crawl_pipeline.warehouse.site import REPORT_FILE
 
 
 def build_report(build: Build) -> None:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawl_pipeline.readers.base import Source, arrow_schema
-from crawl_pipeline.readers.exports import open_export
-from crawl_pipeline.schema import RAW_FETCHES, RAW_LINKS
+from crawl_pipeline.extract.readers.base import Source, arrow_schema
+from crawl_pipeline.extract.readers.exports import open_export
+from crawl_pipeline.model.tables import RAW_FETCHES, RAW_LINKS
 
 A, B, C = (f"https://shop.test/{name}" for name in "abc")
 

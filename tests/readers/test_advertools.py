@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.limits import MAX_LINKS_PER_PAGE
+from crawl_pipeline.model.limits import MAX_LINKS_PER_PAGE
 from tests.readers.exports import A, B, C, as_json_lines, as_parquet, crawled, pick
 
 

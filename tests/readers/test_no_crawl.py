@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from crawl_pipeline.errors import NoCrawlError, UnreadableError
-from crawl_pipeline.readers import open_source
-from crawl_pipeline.readers.base import Source
+from crawl_pipeline.extract.readers import open_source
+from crawl_pipeline.extract.readers.base import Source
 from tests.readers.exports import A, read_path
 from tests.support import Folder, cli, html, redirect, response, small_site
 

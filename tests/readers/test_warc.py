@@ -12,9 +12,9 @@ import pytest
 import zstandard
 
 from crawl_pipeline.errors import NoCrawlError, UnreadableError
-from crawl_pipeline.readers import open_source
-from crawl_pipeline.readers.base import Source
-from crawl_pipeline.readers.warc_records import read_records
+from crawl_pipeline.extract.readers import open_source
+from crawl_pipeline.extract.readers.base import Source
+from crawl_pipeline.extract.readers.warc_records import read_records
 from crawl_pipeline.runtime.workers import flat_map
 from tests.support import HOST, html, record, redirect, request, response, small_site
 

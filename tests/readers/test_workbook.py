@@ -81,7 +81,7 @@ def test_refusals(read, content, cause):
 
 
 def test_a_workbook_past_the_size_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr("crawl_pipeline.readers.workbook.MAX_WORKBOOK_BYTES", 1000)
+    monkeypatch.setattr("crawl_pipeline.extract.readers.workbook.MAX_WORKBOOK_BYTES", 1000)
     with pytest.raises(UnreadableError, match="unpacks to over"):
         read(as_xlsx(pages=PAGES))
 

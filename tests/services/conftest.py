@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from crawl_pipeline.storage.s3 import S3
+from crawl_pipeline.warehouse.storage.s3 import S3
 from tests.services.relay import relay_to
 from tests.services.servers import BUCKET, seaweedfs
 

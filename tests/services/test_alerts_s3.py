@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from crawl_pipeline.alerts import notify
-from crawl_pipeline.pipeline import materialize
-from crawl_pipeline.project.folder import Project
+from crawl_pipeline.assets.publishing import materialize
+from crawl_pipeline.warehouse.project import Project
 from tests.receivers import SECRET, Webhook
 from tests.support import response, small_site
 

@@ -16,11 +16,11 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
+from crawl_pipeline.extract.chunks import Shaping, Task
 from crawl_pipeline.orchestration.chunks import Batch, deal
-from crawl_pipeline.orchestration.handover import Handover
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.stages.extract import Shaping, Task
-from crawl_pipeline.storage.location import FileInfo, Location
+from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage.location import FileInfo, Location
 from tests.services.cluster import BIN, DEPLOY, Redis, Service, postgres
 from tests.services.servers import free_ports, wait_until
 from tests.support import Folder, html, response, small_site
@@ -275,7 +275,7 @@ def test_every_file_is_dealt_once():
 
 def test_a_batch_is_handed_over_as_data_and_a_pickle_is_refused(project, bucket, tmp_path):
     project.settings(bucket.settings)
-    handover = Handover(Project.open(project.path).warehouse)
+    handover = WarehouseIOManager(Project.open(project.path).warehouse)
     batch = Batch(
         [Task(Location("s3://b/\u00e9 [1].warc"), FileInfo(1, 2.5, "1:x"), "v")], Shaping([("a", "b")], {"c": "d"})
     )

@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler, Thread
 
 import pytest
 
-from crawl_pipeline.settings import ScheduleSettings
-from crawl_pipeline.storage.s3 import S3
+from crawl_pipeline.model.settings import ScheduleSettings
+from crawl_pipeline.warehouse.storage.s3 import S3
 from tests.support import html
 from tests.test_crawler import COPY, set_crawler
 

@@ -6,10 +6,10 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline.database import Database
 from crawl_pipeline.errors import StorageError
-from crawl_pipeline.schema import Column
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.model.tables import Column
+from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import contents
 from tests.services.servers import free_ports
 from tests.support import Folder, cli, html, response, small_site

@@ -8,12 +8,12 @@ import time
 
 import pytest
 
+from crawl_pipeline.crawler import command
 from crawl_pipeline.errors import StorageError
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.settings import ScheduleSettings
-from crawl_pipeline.storage import s3
-from crawl_pipeline.storage.location import Location
-from crawl_pipeline.unattended import crawler
+from crawl_pipeline.model.settings import ScheduleSettings
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage import s3
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.test_crawler import COPY, set_crawler
 
 pytestmark = pytest.mark.services
@@ -24,7 +24,7 @@ FILES = (".crawled", "a.warc.gz", "site.warc.gz")
 
 @pytest.fixture
 def opened(project, bucket, relay, monkeypatch):
-    monkeypatch.setattr(crawler, "STORING_PAUSES", ())
+    monkeypatch.setattr(command, "STORING_PAUSES", ())
     set_crawler(project, f'{COPY}; cp site.warc.gz "$1/a.warc.gz"', first=bucket.settings)
     return Project.open(project.path)
 
@@ -40,13 +40,13 @@ def test_a_crawl_outlasts_five_seconds_of_slow_down(project, bucket, relay, open
     relay.refuses = lambda method, _: (
         method == "PUT" and time.time() < first.setdefault(0, time.time()) + 5 and SLOW_DOWN
     )
-    assert crawler.crawl(opened, "example", DAY)
+    assert command.crawl(opened, "example", DAY)
     assert_stored(project, bucket, DAY)
 
 
 def test_a_crawl_outlasts_an_answer_that_takes_17_seconds(project, bucket, relay, opened):
     relay.delays_answer = lambda method, path: 17 * (method == "PUT" and path.endswith("site.warc.gz"))
-    assert crawler.crawl(opened, "example", DAY)
+    assert command.crawl(opened, "example", DAY)
     assert_stored(project, bucket, DAY)
 
 
@@ -89,7 +89,7 @@ def test_a_crawl_waits_out_an_outage_and_is_stored_under_its_own_day(project, bu
     kept = project.path / f".waiting-crawls/example/.finished-{DAY}"
     for _ in range(2):
         with pytest.raises(StorageError, match=f"kept in {kept}"):
-            crawler.crawl(opened, "example", DAY)
+            command.crawl(opened, "example", DAY)
     assert f"crawls/example/{DAY}/crawl-unfinished" in bucket.names("crawls")
     relay.is_down, relay.goes_down_at = False, lambda *_: False
     assert project.cli("gc").code == 0
@@ -108,5 +108,5 @@ def test_a_crawl_outlasts_a_signal_during_its_upload(project, bucket, relay, ope
         assert ("is kept in" in run.communicate()[1]) == (number == signal.SIGINT)
     relay.delays_answer = lambda *_: 0
     today = ScheduleSettings().today()
-    assert not crawler.crawl(opened, "example", today)
+    assert not command.crawl(opened, "example", today)
     assert_stored(project, bucket, today)

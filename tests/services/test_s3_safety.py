@@ -11,11 +11,11 @@ from types import SimpleNamespace
 import pytest
 
 from benchmarks.soak import soak
-from crawl_pipeline import pipeline
+from crawl_pipeline.assets import publishing
 from crawl_pipeline.errors import BusyError, StorageError
-from crawl_pipeline.project.folder import Project
-from crawl_pipeline.storage import leases
-from crawl_pipeline.storage.location import Location
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.storage import leases
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.services.servers import BUCKET, wait_until
 from tests.support import html, response, small_site
@@ -36,7 +36,7 @@ def warehouse(bucket, project, tmp_path, monkeypatch):
 
 
 def build(project, asset="pages"):
-    return pipeline.materialize(Project.open(project.path), "example", DAY, asset)
+    return publishing.materialize(Project.open(project.path), "example", DAY, asset)
 
 
 def test_kills_at_random_moments(bucket, tmp_path):
@@ -164,7 +164,7 @@ def test_a_lease_is_renewed(relay, warehouse, monkeypatch):
 def test_the_lease_of_a_process_killed_on_this_machine_ends_at_once(bucket, project, warehouse):
     script = """if True:
         import os, sys
-        from crawl_pipeline.project.folder import Project
+        from crawl_pipeline.warehouse.project import Project
         with Project.open(sys.argv[1]).warehouse.staging():
             os.kill(os.getpid(), 9)
     """
@@ -176,11 +176,11 @@ def test_the_lease_of_a_process_killed_on_this_machine_ends_at_once(bucket, proj
 def test_a_run_that_slept_past_its_lease_publishes_nothing(bucket, project, warehouse, monkeypatch):
     bucket.put(CRAWL, FIRST)
 
-    def stage_then_sleep(work, stage=pipeline.STAGES["pages"], clock=time.time):
+    def stage_then_sleep(work, stage=publishing.STAGES["pages"], clock=time.time):
         stage(work)
         monkeypatch.setattr(leases, "time", SimpleNamespace(time=lambda: clock() + leases.EXPIRY_SECONDS))
 
-    monkeypatch.setitem(pipeline.STAGES, "pages", stage_then_sleep)
+    monkeypatch.setitem(publishing.STAGES, "pages", stage_then_sleep)
     with pytest.raises(StorageError, match="out of touch"):
         build(project)
     assert not bucket.names("warehouse/sites/")

@@ -12,8 +12,8 @@ def test(project: ProjectOption = None) -> None:
     """Send a trial message to every receiver under [alerts]."""
     from crawl_pipeline.alerts.messages import trial_message
     from crawl_pipeline.alerts.receivers import DeliveryError, receivers_of
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.settings import SETTINGS_FILE
+    from crawl_pipeline.model.settings import SETTINGS_FILE
+    from crawl_pipeline.warehouse.project import Project
 
     opened = Project.open(project)
     receivers = receivers_of(opened.settings.alerts)

@@ -16,13 +16,13 @@ def command(
     ),
 ) -> None:
     """Write a sample site's crawls, run the pipeline on them, and show what it finds."""
+    from crawl_pipeline.assets.staleness import Plan
+    from crawl_pipeline.cli.demo import write_demo
     from crawl_pipeline.cli.running import run_project
-    from crawl_pipeline.database import Database
-    from crawl_pipeline.demo import write_demo
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.plan import Plan
-    from crawl_pipeline.project.site import Site
     from crawl_pipeline.query.views import create_day_views
+    from crawl_pipeline.warehouse.database import Database
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
 
     if not (folder / _MARKER).exists():
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

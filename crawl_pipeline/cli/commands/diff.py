@@ -5,13 +5,13 @@ import typer
 from crawl_pipeline.cli.options import ProjectOption
 from crawl_pipeline.cli.terminal import note, progress_bars, say, say_check, say_findings
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.model.wording import diff_summary
 from crawl_pipeline.runtime.scratch import scratch_folder
-from crawl_pipeline.wording import diff_summary
 
 if TYPE_CHECKING:
-    from crawl_pipeline.compare import Side
-    from crawl_pipeline.settings import SiteSettings
-    from crawl_pipeline.storage.location import Location
+    from crawl_pipeline.assets.diff.sides import Side
+    from crawl_pipeline.model.settings import SiteSettings
+    from crawl_pipeline.warehouse.storage.location import Location
 
 _FINDINGS_SHOWN = 10
 
@@ -43,12 +43,12 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Compare any two crawls. It needs no project."""
-    from crawl_pipeline.compare import open_sides
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.assets.diff.sides import open_sides
+    from crawl_pipeline.model.settings import Settings, SiteSettings, validate
     from crawl_pipeline.query.export import format_of
-    from crawl_pipeline.settings import Settings, SiteSettings, validate
-    from crawl_pipeline.storage.location import Location
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
+    from crawl_pipeline.warehouse.storage.location import Location
 
     inherited: dict[str, Any] = {}
     if site:
@@ -92,13 +92,13 @@ def _compare(
     before: "Side", now: "Side", settings: "SiteSettings", limit: str, ignore_scope: bool, target: "Location | None"
 ) -> bool:
     """Whether every check passed."""
-    from crawl_pipeline.database import Database
-    from crawl_pipeline.project.site import RANKS_FILE
+    from crawl_pipeline.assets.diff.asset import compare, same_scope
+    from crawl_pipeline.assets.diff.diagnosis import size_ratio
+    from crawl_pipeline.model.tables import DIFF, PAGERANK
     from crawl_pipeline.query.export import export
     from crawl_pipeline.query.views import create_finding_views
-    from crawl_pipeline.schema import DIFF, PAGERANK
-    from crawl_pipeline.stages.diagnosis import size_ratio
-    from crawl_pipeline.stages.diff import compare, same_scope
+    from crawl_pipeline.warehouse.database import Database
+    from crawl_pipeline.warehouse.site import RANKS_FILE
 
     scope = same_scope(before.crawl, now.crawl)
     if not scope.passed and not ignore_scope:

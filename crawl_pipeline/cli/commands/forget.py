@@ -15,11 +15,11 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Drop a published day, or one of its files. Later days keep what they borrowed."""
-    from crawl_pipeline.cleanup.forgetting import forget_day, forget_file
-    from crawl_pipeline.pipeline import materialize
-    from crawl_pipeline.project.crawl_folder import check_day_option
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.assets.publishing import materialize
+    from crawl_pipeline.assets.upkeep.forgetting import forget_day, forget_file
+    from crawl_pipeline.warehouse.crawl_folder import check_day_option
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
 
     check_day_option(day)
     opened = Project.open(project)

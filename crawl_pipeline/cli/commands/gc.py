@@ -6,7 +6,7 @@ import typer
 from crawl_pipeline.cli.options import ProjectOption
 from crawl_pipeline.cli.terminal import note, say
 from crawl_pipeline.errors import BusyError
-from crawl_pipeline.wording import counted
+from crawl_pipeline.model.wording import counted
 
 
 def command(
@@ -19,8 +19,8 @@ def command(
     """Remove the chunks that no day refers to, and what killed runs left. It is safe beside a run."""
     from rich.filesize import decimal
 
-    from crawl_pipeline.cleanup.garbage import collect
-    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.assets.upkeep.garbage import collect
+    from crawl_pipeline.warehouse.project import Project
 
     kinds: Counter[str] = Counter()
     size = 0

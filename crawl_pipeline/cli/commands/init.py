@@ -15,9 +15,9 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Write a project that crawls a site with wget every day."""
-    from crawl_pipeline.project.folder import PROJECT_VARIABLE
-    from crawl_pipeline.settings import SETTINGS_FILE
-    from crawl_pipeline.unattended.starter import write_starter
+    from crawl_pipeline.crawler.starter import write_starter
+    from crawl_pipeline.model.settings import SETTINGS_FILE
+    from crawl_pipeline.warehouse.project import PROJECT_VARIABLE
 
     folder = Path(project or os.environ.get(PROJECT_VARIABLE) or ".")
     site = write_starter(folder, url)

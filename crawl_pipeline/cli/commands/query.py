@@ -8,7 +8,7 @@ import typer
 from crawl_pipeline.cli.options import DayOption, ProjectOption, SiteOption
 from crawl_pipeline.cli.terminal import note, say
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.wording import counted
+from crawl_pipeline.model.wording import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -46,11 +46,11 @@ def command(
     """Run SQL, or a ready-made query, on the views of one site and day."""
     from crawl_pipeline.cli.output import Output, out_location, quiet_if_pipe_closes
     from crawl_pipeline.cli.shell import Shell
-    from crawl_pipeline.database import Database
-    from crawl_pipeline.project.folder import Project
     from crawl_pipeline.query import cookbook
     from crawl_pipeline.query.asking import OpenDay
     from crawl_pipeline.query.export import export, format_of
+    from crawl_pipeline.warehouse.database import Database
+    from crawl_pipeline.warehouse.project import Project
 
     if list_examples:
         say(cookbook.listing())

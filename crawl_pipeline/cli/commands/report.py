@@ -8,7 +8,7 @@ from crawl_pipeline.cli.terminal import note, progress_bars, say
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 
 if TYPE_CHECKING:
-    from crawl_pipeline.project.plan import Plan
+    from crawl_pipeline.assets.staleness import Plan
 
 
 def command(
@@ -18,12 +18,12 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Print the path of a day's HTML report, after building it if it is stale."""
+    from crawl_pipeline.assets.staleness import Plan, State
     from crawl_pipeline.cli.output import out_location
-    from crawl_pipeline.project.crawl_folder import check_day_option
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.plan import Plan, State
-    from crawl_pipeline.project.site import REPORT_FILE, Site
     from crawl_pipeline.query.export import staged_for
+    from crawl_pipeline.warehouse.crawl_folder import check_day_option
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import REPORT_FILE, Site
 
     opened = Project.open(project)
     target = out_location(opened, out) if out else None
@@ -52,14 +52,14 @@ def command(
 
 def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
     """Earlier days come first, since the day is compared with them."""
-    from crawl_pipeline.project.plan import Plan, State
-    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.assets.staleness import Plan, State
+    from crawl_pipeline.warehouse.site import Site
 
     project, name = plan.site.project, plan.site.name
     work = [(each, asset) for each in plan.site.folders if each < day for asset in ("pagerank", "diff")]
     for each, asset in (*work, (day, "report")):
         if plan.status(each, asset).state is State.STALE:
-            from crawl_pipeline.pipeline import materialize
+            from crawl_pipeline.assets.publishing import materialize
 
             note(f"Building {asset} for {name} on {each}")
             with progress_bars():

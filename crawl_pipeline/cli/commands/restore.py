@@ -13,10 +13,10 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Put back the files that others replaced within the last 30 days, beside those others."""
-    from crawl_pipeline.cleanup.forgetting import restore_files
-    from crawl_pipeline.pipeline import materialize
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.assets.publishing import materialize
+    from crawl_pipeline.assets.upkeep.forgetting import restore_files
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
 
     opened = Project.open(project)
     look = Site(opened, opened.choose_site(site))

@@ -17,6 +17,6 @@ def command(
 ) -> None:
     """Build all that is missing or stale."""
     from crawl_pipeline.cli.running import run_project
-    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.warehouse.project import Project
 
     raise typer.Exit(run_project(Project.open(project), site, day, only, rescope, crawl))

@@ -6,7 +6,7 @@ import typer
 
 from crawl_pipeline.cli.options import ProjectOption, SitesOption
 from crawl_pipeline.cli.terminal import note, say
-from crawl_pipeline.wording import counted
+from crawl_pipeline.model.wording import counted
 
 
 class Format(StrEnum):
@@ -23,12 +23,12 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Show which days are done, stale or failed, and why."""
-    from crawl_pipeline.cleanup.verification import Inventory
+    from crawl_pipeline.assets.overview import day_statuses
+    from crawl_pipeline.assets.upkeep.verification import Inventory
     from crawl_pipeline.cli.output import quiet_if_pipe_closes
     from crawl_pipeline.cli.status_text import day_list, grid
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.overview import day_statuses
-    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
 
     opened = Project.open(project)
     for fault in opened.misplaced(site):

@@ -11,7 +11,7 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Start Dagster's web interface, the daily schedule and the sensors, on loopback."""
-    from crawl_pipeline.project.folder import Project
+    from crawl_pipeline.warehouse.project import Project
 
     opened = Project.open(project)
 

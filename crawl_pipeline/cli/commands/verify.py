@@ -2,15 +2,15 @@ import typer
 
 from crawl_pipeline.cli.options import ProjectOption, SitesOption
 from crawl_pipeline.cli.terminal import progress_bars, say
+from crawl_pipeline.model.wording import counted
 from crawl_pipeline.runtime import progress
-from crawl_pipeline.wording import counted
 
 
 def command(site: SitesOption = None, project: ProjectOption = None) -> None:
     """Check that every file of every published day is there and unchanged. Exit with 2 if not."""
-    from crawl_pipeline.cleanup.verification import Verifier
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.project.site import Site
+    from crawl_pipeline.assets.upkeep.verification import Verifier
+    from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
 
     opened, verifier, faults = Project.open(project), Verifier(), 0
     with progress_bars():

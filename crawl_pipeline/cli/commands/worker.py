@@ -8,10 +8,10 @@ from crawl_pipeline.errors import PipelineError
 
 def command(project: ProjectOption = None) -> None:
     """Carry out the steps of other machines' runs, with executor = "celery"."""
+    from crawl_pipeline.model.settings import SETTINGS_FILE
     from crawl_pipeline.orchestration.executor import check_celery
     from crawl_pipeline.orchestration.instance import open_instance
-    from crawl_pipeline.project.folder import Project
-    from crawl_pipeline.settings import SETTINGS_FILE
+    from crawl_pipeline.warehouse.project import Project
 
     opened = Project.open(project)
     if opened.settings.executor != "celery":

@@ -1,0 +1,1 @@
+"""The diff asset, and the same comparison for any two crawls."""

@@ -1,0 +1,83 @@
+"""Brings one asset of one day up to date: build aside, check, look at the inputs again, publish."""
+
+from collections.abc import Callable
+
+from crawl_pipeline.assets.build import Build
+from crawl_pipeline.assets.diff.asset import build_diff
+from crawl_pipeline.assets.pagerank.asset import build_pagerank
+from crawl_pipeline.assets.pages.asset import build_pages
+from crawl_pipeline.assets.snapshot import build_snapshot
+from crawl_pipeline.assets.staleness import ASSETS, Check, Plan, State, Status, failure_file
+from crawl_pipeline.errors import CheckFailedError, InputsChangedError, explained_failures
+from crawl_pipeline.report import build_report
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
+
+STAGES: dict[str, Callable[[Build], None]] = {
+    "pages": build_pages,
+    "pagerank": build_pagerank,
+    "snapshot": build_snapshot,
+    "diff": build_diff,
+    "report": build_report,
+}
+_ATTEMPTS = 5
+
+
+def materialize(project: Project, site: str, day: str, asset: str, force: bool = False) -> Status:
+    """Build the asset if it is stale (or `force`), after whatever is stale upstream. A failed check is a status."""
+
+    def look() -> Plan:
+        return Plan(Site(project, site, hashing=True))
+
+    with explained_failures():
+        for _ in range(_ATTEMPTS):
+            plan = look()
+            for upstream in ASSETS[asset].upstream:
+                if plan.status(day, upstream).state is State.STALE:
+                    materialize(project, site, day, upstream)
+                    plan = look()
+            status = plan.status(day, asset)
+            if status.state in (State.NO_CRAWL, State.BLOCKED) or not (force or status.state is State.STALE):
+                return status
+            if _build_and_publish(plan, day, asset, force, look):
+                force = False
+                if (status := look().status(day, asset)).state is not State.STALE:
+                    return status
+    raise InputsChangedError(f"{site} {day}: the inputs of `{asset}` keep changing. Run again once they are complete.")
+
+
+def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Callable[[], Plan]) -> bool:
+    """False if the inputs changed meanwhile."""
+    site, warehouse = plan.site, plan.site.project.warehouse
+    inputs = plan.inputs(day, asset)
+    for name in ASSETS[asset].files:
+        site.record(site.published, day, name)  # raises rather than replace a later release's file
+    failure = site.state / day / failure_file(asset)
+
+    with warehouse.staging() as staging:
+        try:
+            STAGES[asset](Build(plan, day, inputs, staging, force))
+        except Exception as error:
+            if _is_overtaken(plan, look(), day, asset):
+                return False
+            if not isinstance(error, CheckFailedError):
+                raise
+            check = Check(error.check, False, str(error), error.exit_code)
+            warehouse.write_json(failure, {"inputs": inputs, "checks": [check]})
+            return True
+        # From here on `gc` cannot run, so whatever the inputs refer to now is there to stay.
+        fresh = look()
+        if fresh.inputs(day, asset) != inputs:
+            return False
+        if force or fresh.status(day, asset).state is not State.DONE:  # or another run did it, and is reading it
+            warehouse.replace(site.published / day, *(staging / name for name in ASSETS[asset].files))
+    failure.delete()
+    return True
+
+
+def _is_overtaken(plan: Plan, fresh: Plan, day: str, asset: str) -> bool:
+    """Whether a failure may be another run's doing: a file replaced under a query breaks it in any of several ways."""
+    then, now = plan.site, fresh.site
+    return fresh.inputs(day, asset) != plan.inputs(day, asset) or any(
+        then.listing(then.published, each) != now.listing(now.published, each) for each in plan.trend(day)
+    )

@@ -1,0 +1,202 @@
+"""What each asset of a day should be made from, and so whether it is done. The CLI and the sensor both ask here."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import islice
+from typing import NamedTuple
+
+from crawl_pipeline.errors import PipelineError, StorageError
+from crawl_pipeline.warehouse.layout import Record, fingerprint
+from crawl_pipeline.warehouse.site import MANIFEST, RANKS_FILE, REPORT_FILE, SNAPSHOT_FILE, Site
+
+# Raise this when the same input file would give other rows.
+EXTRACTOR_VERSION = 3
+TREND_CRAWLS = 30
+
+
+class Asset(NamedTuple):
+    upstream: tuple[str, ...]
+    checks: tuple[str, ...]
+    files: tuple[str, ...]  # in the order of publication; the last one's record speaks for the asset
+    logic: int = 1  # raise this when the same inputs would give another result
+
+
+# In build order. `pages` stands for the chunks and the links too, which are published with it.
+ASSETS = {
+    "pages": Asset((), ("complete_input",), (MANIFEST,), logic=3),
+    "pagerank": Asset(("pages",), ("rank_valid",), (RANKS_FILE,)),
+    "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,), logic=2),
+    "diff": Asset(
+        ("snapshot",),
+        ("same_scope", "size_ratio"),
+        ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet"),
+        logic=2,
+    ),
+    "report": Asset(("pagerank", "diff"), (), (REPORT_FILE,), logic=2),
+}
+PUBLISHED_WITH_PAGES = ("chunks", "links")
+
+
+def with_upstream(asset: str) -> list[str]:
+    needed = {asset, *(name for upstream in ASSETS[asset].upstream for name in with_upstream(upstream))}
+    return [name for name in ASSETS if name in needed]
+
+
+class State(StrEnum):
+    DONE = "done"  # published, though `size_ratio` may have failed
+    STALE = "stale"  # missing, or made from other inputs
+    FAILED = "failed"  # a check kept it from being published, and would again
+    BLOCKED = "blocked"  # something upstream failed
+    NO_CRAWL = "no crawl"
+
+
+class Check(NamedTuple):
+    name: str
+    passed: bool
+    message: str
+    exit_code: int = 1  # if it failed
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    record: Record = field(default_factory=dict)  # of the published file, or of the failure
+
+    @property
+    def checks(self) -> list[Check]:
+        return [Check(*check) for check in self.record.get("checks", ())]
+
+    @property
+    def facts(self) -> Record:
+        return dict(self.record.get("facts", {}))
+
+
+def failure_file(asset: str) -> str:
+    return f"{asset}.failed.json"
+
+
+class Plan:
+    """Answers for the moment at which `site` was listed."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self._statuses: dict[tuple[str, str], Status] = {}
+        self._fingerprints: dict[tuple[str | None, str], str | None] = {}
+        self._carried: dict[str, str] = {}
+        self._lender_pools: dict[str, str] = {}
+
+    def status(self, day: str, asset: str) -> Status:
+        if (day, asset) not in self._statuses:
+            try:
+                self._statuses[day, asset] = self._find_status(day, asset)
+            except StorageError:
+                raise
+            except PipelineError as error:  # a run will meet it again, and report it
+                self._statuses[day, asset] = Status(State.STALE, {"error": str(error)})
+        return self._statuses[day, asset]
+
+    def stale_assets(self, day: str) -> list[str]:
+        return [asset for asset in ASSETS if self.status(day, asset).state is State.STALE]
+
+    def checks(self, day: str) -> list[Check]:
+        return [check for asset in ASSETS for check in self.status(day, asset).checks]
+
+    def day_state(self, day: str) -> State:
+        """NO_CRAWL, STALE, FAILED (any check did) or DONE."""
+        if not self.site.has_crawl(day):
+            return State.NO_CRAWL
+        if self.stale_assets(day):
+            return State.STALE
+        return State.DONE if all(check.passed for check in self.checks(day)) else State.FAILED
+
+    def published(self, day: str, asset: str) -> Record | None:
+        """The record of what is in place, stale or not."""
+        return self.site.record(self.site.published, day, ASSETS[asset].files[-1])
+
+    def inputs(self, day: str, asset: str) -> Record:
+        """Everything that decides the asset's content. What is upstream must have been published."""
+        site, settings = self.site, self.site.settings
+        inputs: Record = {"logic": ASSETS[asset].logic}
+        if asset == "pages":
+            files = self._carried_files(day) if settings.carry_forward else self._own_files(day)
+            shaping = fingerprint([EXTRACTOR_VERSION, settings.columns])
+            return inputs | {"files": files, "shaping": shaping, "scope": site.scope(day)}
+        manifest = site.manifest(day) or {}
+        if asset == "pagerank":
+            return inputs | {"merged": manifest.get("merged")}
+        if asset == "snapshot":
+            return inputs | {"merged": manifest.get("merged"), "scope": manifest.get("scope")}
+        previous = site.previous_crawl(day)
+        if asset == "report":
+            trend = [
+                (each, self._made_from(each, "snapshot"), self._made_from(each, "diff")) for each in self.trend(day)
+            ]
+            ranks = [self._made_from(each, "pagerank") for each in (day, previous)]
+            return inputs | {
+                "trend": fingerprint(trend),
+                "ranks": ranks,
+                "segments": fingerprint([*settings.segments.items()]),
+            }
+        return inputs | {
+            "snapshot": self._made_from(day, "snapshot"),
+            "previous_day": previous,
+            "previous_snapshot": self._made_from(previous, "snapshot"),
+            "settings": [settings.lcp_tolerance_ms, settings.score_tolerance, settings.max_diff_ratio],
+        }
+
+    def trend(self, day: str) -> list[str]:
+        """The crawls that the day's report looks back on, oldest first and ending with the day."""
+        earlier = (each for each in self.site.days_before(day) if self.site.has_snapshot(each))
+        return [*reversed(list(islice(earlier, TREND_CRAWLS - 1))), day]
+
+    def lender_pool(self, day: str) -> str:
+        """Changes whenever the earlier days, in which a revisit may find its original, do."""
+        if not self._lender_pools:
+            pool = ""
+            for each in self.site.folders:
+                self._lender_pools[each] = pool
+                if made_from := self._made_from(each, "pages"):
+                    pool = fingerprint([pool, made_from])
+        return self._lender_pools[day]
+
+    def _find_status(self, day: str, asset: str) -> Status:
+        site = self.site
+        if not site.has_crawl(day):
+            return Status(State.NO_CRAWL)
+        upstream = {self.status(day, name).state for name in ASSETS[asset].upstream}
+        if upstream & {State.FAILED, State.BLOCKED}:
+            return Status(State.BLOCKED)
+        if State.STALE in upstream:
+            return Status(State.STALE)
+        inputs = self.inputs(day, asset)
+        failure = site.record(site.state, day, failure_file(asset))
+        if failure and failure["inputs"] == inputs:
+            return Status(State.FAILED, failure)
+        records = [site.record(site.published, day, name) or {} for name in ASSETS[asset].files]
+        if any(record.get("inputs") != inputs for record in records):
+            return Status(State.STALE)
+        if (pool := records[-1].get("lender_pool")) is not None and pool != self.lender_pool(day):
+            return Status(State.STALE)
+        return Status(State.DONE, records[-1])
+
+    def _made_from(self, day: str | None, asset: str) -> str | None:
+        if (day, asset) not in self._fingerprints:
+            record = self.published(day, asset) if day else None
+            self._fingerprints[day, asset] = fingerprint(record["inputs"]) if record else None
+        return self._fingerprints[day, asset]
+
+    def _own_files(self, day: str) -> str:
+        own = self.site.day_files(day)
+        return fingerprint([[(file.name, file.digest) for file in own.files], own.removed])
+
+    def _carried_files(self, day: str) -> str:
+        chain = ""
+        for each in self.site.folders:
+            if each <= day:
+                if each not in self._carried:
+                    own = self.site.day_files(each)
+                    self._carried[each] = (
+                        fingerprint([chain, self._own_files(each)]) if own.files or own.removed else chain
+                    )
+                chain = self._carried[each]
+        return chain

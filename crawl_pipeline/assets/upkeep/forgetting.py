@@ -1,0 +1,96 @@
+"""Dropping a published day or one of its files, and bringing back a file that was replaced."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from crawl_pipeline.assets.pages.replacement import next_change, recoverable
+from crawl_pipeline.assets.publishing import materialize
+from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.model.wording import first_few
+from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.site import MANIFEST, Site
+from crawl_pipeline.warehouse.storage import leases
+
+_WAIT_SECONDS = 60
+
+
+def forget_day(site: Site, day: str) -> None:
+    """Later days keep what they borrow or carry from it. Its chunks stay until `gc`."""
+    folders = (site.published / day, site.state / day)
+    if not any(folder.files() for folder in folders):
+        raise PipelineError(
+            f"The warehouse holds nothing of {site.name} on {day}. `crawl-pipeline status` lists the days."
+        )
+    _let_later_days_borrow(site, day)
+    root = site.project.warehouse.root
+    with leases.exclusive(root, _WAIT_SECONDS):
+        # The manifest goes last, so a day that a kill leaves half forgotten is still shown, and can be forgotten again.
+        for folder in reversed(folders):
+            for name in sorted(folder.files(), key=lambda name: name == MANIFEST):
+                leases.confirm(root)
+                (folder / name).delete()
+            if folder.is_local:
+                with suppress(OSError):
+                    Path(folder.url).rmdir()
+
+
+def forget_file(site: Site, day: str, name: str) -> None:
+    """Takes a deleted file out of the day, and leaves the day stale. A replaced one can no longer be restored."""
+    manifest = _manifest(site, day)
+    if name in site.listing(site.crawls, day):
+        raise PipelineError(f"{site.crawls / day / name} is still there, and would be read again. Move it away first.")
+    own = {file.name: file for file in site.day_files(day).files}
+    if name not in own and name not in (file["name"] for file in recoverable(manifest)):
+        if carried := [chunk["day"] for chunk in manifest["chunks"] if chunk["name"] == name]:
+            raise PipelineError(f"{name} is carried from {carried[0]}. Forget it there, or add {name}.removed here.")
+        raise PipelineError(f"{site.name} has no file {name} on {day}. It has {first_few(list(own), 20)}.")
+    if all(chunk["name"] == name for chunk in manifest["chunks"]) and own.keys() <= {name}:
+        raise PipelineError(f"{name} is all that {day} holds. To forget the day, leave out --file.")
+    _let_later_days_borrow(site, day)
+    changes = {
+        key: [file for file in manifest.get(key, ()) if file["name"] != name] for key in ("files", "chunks", "replaced")
+    }
+    # The day's own revisits may borrow from it too.
+    lenders = [*manifest["lenders"], *(chunk for chunk in manifest["chunks"] if chunk["name"] == name)]
+    _amend(site, day, manifest, changes | {"lenders": lenders})
+
+
+def restore_files(site: Site, day: str, name: str | None) -> list[str]:
+    """Puts replaced files back beside the day's present ones, and leaves the day stale. Returns their names."""
+    manifest = _manifest(site, day)
+    wanted = [file for file in recoverable(manifest) if name in (None, file["name"])]
+    if not wanted:
+        raise PipelineError(
+            f"{site.name} has no replaced file {f'{name} ' if name else ''}on {day} that can be restored."
+        )
+    taken = {file.name for file in site.day_files(day).files} | set(manifest["removed"])
+    restored: list[Record] = []
+    for file in wanted:
+        free_name = f"{file['name']}.{file['digest'][:8]}" if file["name"] in taken else file["name"]
+        taken.add(free_name)
+        entry = {key: file[key] for key in ("digest", "version")}
+        restored.append(entry | {"name": free_name, "missed": next_change(manifest["files"])})
+    rest = [file for file in manifest["replaced"] if file not in wanted]
+    _amend(site, day, manifest, {"files": [*manifest["files"], *restored], "replaced": rest})
+    return [file["name"] for file in restored]
+
+
+def _manifest(site: Site, day: str) -> Record:
+    return site.manifest(site.choose_day(day)) or {}
+
+
+def _amend(site: Site, day: str, manifest: Record, changes: Record) -> None:
+    """With no `inputs` on record, the day is stale until it is built from its new list of files."""
+    warehouse = site.project.warehouse
+    with warehouse.staging():
+        if Site(site.project, site.name).manifest(day) != manifest:
+            raise PipelineError(f"A run has just changed {site.name} on {day}. Try again.")
+        warehouse.write_json(site.published / day / MANIFEST, manifest | changes | {"inputs": {}})
+
+
+def _let_later_days_borrow(site: Site, day: str) -> None:
+    """A day that is not built yet has no claim on the chunks that it needs."""
+    for later in site.days():
+        if later > day and MANIFEST not in site.listing(site.published, later):
+            with suppress(PipelineError):  # `run` reports it, and it must not keep a damaged day from being dropped
+                materialize(site.project, site.name, later, "pages")

@@ -1,0 +1,58 @@
+"""Which chunks, verdicts and merged folders the warehouse still needs."""
+
+from dataclasses import dataclass, field
+
+from crawl_pipeline.assets.pages.replacement import recoverable
+from crawl_pipeline.extract.chunks import Shaping
+from crawl_pipeline.warehouse.layout import read_record
+from crawl_pipeline.warehouse.merged import MERGED_RECORD
+from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import HASHES_FILE, MANIFEST, RANKS_FILE, SNAPSHOT_FILE, Site
+
+
+@dataclass
+class References:
+    """Versions. A chunk and a verdict go by the same one."""
+
+    chunks: set[str] = field(default_factory=set)
+    merged: set[str] = field(default_factory=set)
+
+
+def find_references(project: Project) -> References:
+    """Raises if any record cannot be read, since what it refers to is then unknown."""
+    found, root = References(), project.warehouse.root
+    for name in sorted({*(root / "sites").folders(), *(root / "state").folders()}):
+        site = Site(project, name).list_all()
+        for day in site.published.folders():  # a day that someone has set aside under another name counts too
+            _add_published(found, site, day)
+        _add_hashed(found, site)
+    for version in found.merged:
+        if record := read_record(project.warehouse.merged(version) / MERGED_RECORD):
+            found.chunks.update(record["chunks"])
+    return found
+
+
+def _add_published(found: References, site: Site, day: str) -> None:
+    if manifest := site.record(site.published, day, MANIFEST):
+        found.merged.add(manifest["merged"])
+        found.chunks.update(entry["version"] for key in ("chunks", "lenders", "files") for entry in manifest[key])
+        found.chunks.update(entry["version"] for entry in recoverable(manifest))
+    # These lag behind the manifest until they are rebuilt, and the next day's diff reads them meanwhile.
+    for name in (SNAPSHOT_FILE, RANKS_FILE):
+        if record := site.record(site.published, day, name):
+            found.merged.add(record["inputs"]["merged"])
+
+
+def _add_hashed(found: References, site: Site) -> None:
+    """The files of days that failed or are being built. With `carry_forward`, later days shape them in their way."""
+    rules = [site.settings.rewrite]
+    for day in reversed(site.folders):
+        own = site.scope(day)["rewrite"] if site.manifest(day) else site.settings.rewrite
+        if own not in rules:
+            rules.append(own)
+        if not (hashes := site.record(site.state, day, HASHES_FILE)):
+            continue
+        names = {file.name for file in site.day_files(day).files}
+        digests = [digest for name, (_, digest) in hashes["files"].items() if name in names]
+        for rewrite in rules if site.settings.carry_forward else [own]:
+            found.chunks.update(map(Shaping(rewrite, site.settings.columns).version, digests))

@@ -1,0 +1,136 @@
+"""Finds the files of published days that are missing or damaged."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawl_pipeline.assets.pages.replacement import recoverable
+from crawl_pipeline.assets.staleness import ASSETS, Plan, State
+from crawl_pipeline.errors import DamagedError
+from crawl_pipeline.warehouse.layout import Record, Warehouse, read_record
+from crawl_pipeline.warehouse.merged import merged_files
+from crawl_pipeline.warehouse.site import MANIFEST, Site
+from crawl_pipeline.warehouse.storage import checksums
+from crawl_pipeline.warehouse.storage.location import Location
+
+_REBUILD = "`crawl-pipeline run` makes it again"
+_PUBLISHED = {name for asset in ASSETS.values() for name in asset.files}
+
+
+class Needed(NamedTuple):
+    file: Location
+    remedy: str
+
+
+def queried_files(warehouse: Warehouse, manifest: Record) -> list[Location]:
+    """The files outside its own folder that a day is read from."""
+    chunks = (file for chunk in manifest["chunks"] for file in warehouse.chunk_files(chunk["version"]))
+    return [*chunks, *_merged_files(warehouse, manifest)]
+
+
+class Inventory:
+    """Tells from two listings whether days have all their files, which `run` and `status` can afford every time."""
+
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._warehouse = warehouse
+
+    @cached_property
+    def _listed(self) -> set[Location]:
+        folders = (self._warehouse.root / name for name in ("chunks", "merged"))
+        return {folder / name for folder in folders for name in folder.files()}
+
+    def missing(self, manifest: Record) -> list[Location]:
+        """A file that is not listed may have been published since."""
+        files = queried_files(self._warehouse, manifest)
+        return [file for file in files if file not in self._listed and not file.exists()]
+
+
+class Verifier:
+    """Reads each file once, however many days share it."""
+
+    def __init__(self) -> None:
+        self.checked: set[Location] = set()
+        self.without_checksum = 0
+
+    def faults(self, site: Site, day: str) -> Iterator[str]:
+        for file, remedy in _needed(site, day):
+            if file not in self.checked:
+                self.checked.add(file)
+                if not file.exists():
+                    yield f"{site.name}  {day}  {file} is missing. {remedy}."
+                elif damage := self._damage(file):
+                    removal = "" if file.name == MANIFEST or _REBUILD not in remedy else " Delete it first."
+                    yield f"{site.name}  {day}  {file} is damaged: {damage}. {remedy}.{removal}"
+
+    def _damage(self, file: Location) -> str | None:
+        with file.local_copy() as path:
+            is_intact = checksums.is_intact(path)
+            if is_intact is False:
+                return "its checksum does not match"
+            try:
+                record = read_record(file) or {}
+            except DamagedError:
+                return "its record cannot be read"
+            if is_intact:
+                return None
+            if record["format_version"] > 1:
+                return "its checksum is gone"
+            self.without_checksum += 1
+            return None if _reads_to_its_end(path, file.name) else "it cannot be read to its end"
+
+
+def _needed(site: Site, day: str) -> Iterator[Needed]:
+    warehouse, folder = site.project.warehouse, site.published / day
+    published = site.listing(site.published, day)
+    if published:
+        yield Needed(
+            folder / MANIFEST, "Restore it from a backup. Without one, delete it: `run` needs the crawl's files"
+        )
+    for root in (site.published, site.state):
+        names = (name for name in site.listing(root, day) if name in _PUBLISHED or name.endswith(".json"))
+        yield from (Needed(root / day / name, _REBUILD) for name in names)
+    try:
+        manifest = site.manifest(day)
+    except DamagedError:
+        return
+    if not manifest:
+        return
+    yield from (Needed(folder / name, _REBUILD) for name in _expected(site, day))
+    yield from (Needed(file, _REBUILD) for file in _merged_files(warehouse, manifest))
+    for chunk in (*manifest["chunks"], *manifest["lenders"], *recoverable(manifest)):
+        origin, name = chunk.get("day", day), chunk["name"]
+        remedy = _REBUILD
+        if name not in site.listing(site.crawls, origin) or "until" in chunk:
+            remedy = (
+                f"Restore it from a backup, or put {name} back in {site.crawls / origin}. To do without it: "
+                f"crawl-pipeline forget --site '{site.name}' --day {origin} --file '{name}'"
+            )
+        yield from (Needed(file, remedy) for file in warehouse.chunk_files(chunk["version"]))
+
+
+def _expected(site: Site, day: str) -> Iterator[str]:
+    """A stale day may not have got its files yet, but whatever was made from another file shows that there was one."""
+    plan, published = Plan(site), site.listing(site.published, day)
+    for name, asset in ASSETS.items():
+        later = (each for each in ASSETS.values() if name in each.upstream or each is asset)
+        was_built = any(file in published for each in later for file in each.files)
+        if was_built and plan.status(day, name).state is State.STALE:
+            yield from asset.files
+
+
+def _merged_files(warehouse: Warehouse, manifest: Record) -> list[Location]:
+    borrows = any(chunk["revisits"] for chunk in manifest["chunks"])
+    return [warehouse.merged(manifest["merged"]) / name for name in merged_files(borrows)]
+
+
+def _reads_to_its_end(path: Path, name: str) -> bool:
+    try:
+        for _ in pq.ParquetFile(path).iter_batches() if name.endswith(".parquet") else ():
+            pass
+    except (pa.ArrowException, OSError):
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""Running a site's own crawler, and storing what it wrote."""

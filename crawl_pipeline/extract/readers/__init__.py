@@ -1,0 +1,34 @@
+"""A module per input format. Each gives the same raw rows, and `open_source` picks one by the file's content."""
+
+from collections.abc import Generator
+
+from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.extract.readers.base import FIELDS, MEASUREMENTS, Reading, Source
+from crawl_pipeline.extract.readers.exports import open_export
+from crawl_pipeline.extract.readers.foreign import refuse_foreign
+from crawl_pipeline.extract.readers.wacz import ZIP_MAGIC, wacz_members
+from crawl_pipeline.extract.readers.warc import exchange_batches
+from crawl_pipeline.extract.readers.warc_records import is_warc, read_records
+from crawl_pipeline.extract.readers.warc_rows import Exchange, exchange_rows
+from crawl_pipeline.extract.readers.workbook import is_workbook
+
+_ARCHIVE_FIELDS = frozenset(FIELDS) - MEASUREMENTS
+
+
+def open_source(source: Source) -> Reading | None:
+    """None for a file that, by its content, a crawler left beside its output."""
+    with source.path.open("rb") as file:
+        start = file.read(2**12)
+    if not start:
+        raise UnreadableError("the file is empty, as a crawl that failed leaves it. Crawl again, or delete the file")
+    if is_warc(start):
+        return Reading("warc", _exchanges(source, zipped=False), exchange_rows, _ARCHIVE_FIELDS)
+    if start.startswith(ZIP_MAGIC) and not is_workbook(source.path):
+        refuse_foreign(start)
+        return Reading("wacz", _exchanges(source, zipped=True), exchange_rows, _ARCHIVE_FIELDS)
+    return open_export(source)
+
+
+def _exchanges(source: Source, zipped: bool) -> Generator[list[Exchange]]:
+    with source.path.open("rb") as file:
+        yield from exchange_batches(wacz_members(file) if zipped else [(None, read_records(file))])

@@ -1,0 +1,44 @@
+"""The output of advertools' `crawl`."""
+
+from crawl_pipeline.extract.readers.headers import Format, Found, Headers
+
+_FIELDS = (
+    *("url", "status", "title", "h1", "meta_robots", "crawl_time", "download_latency", "errors"),
+    *("redirect_urls", "redirect_reasons", "links_url", "links_text", "links_nofollow"),
+)
+
+
+def _is_crawl(found: Found, headers: Headers) -> bool:
+    has_own_column = (
+        headers.has("links_url", "redirect_urls", "meta_desc", "download_latency", "resp_headers_Content-Type")
+        or {"crawl_time", "errors"} <= found.keys()
+    )
+    return "url" in found and has_own_column and not headers.has("final_url") and not headers.is_mapped("final_url")
+
+
+def _implied(found: Found) -> set[str]:
+    """advertools omits a key that no page has a value for, so in a full crawl a lacking column means none."""
+    if found.keys().isdisjoint({"crawl_time", "download_latency"}):
+        return {"links"} if "links_url" in found else set()
+    return {"canonical_url", "title", "description", "h1", "header_robots", "links"}
+
+
+ADVERTOOLS = Format(
+    datasource="advertools",
+    spellings={
+        **{field: (field,) for field in _FIELDS},
+        "description": ("meta_desc",),
+        "canonical_url": ("canonical",),
+        # No other header is read: they hold cookies and credentials.
+        "content_type": ("resp_headers_Content-Type",),
+        "header_robots": ("resp_headers_X-Robots-Tag",),
+        "link_header": ("resp_headers_Link",),
+        "redirect_url": ("resp_headers_Location",),
+    },
+    fits=_is_crawl,
+    implied=_implied,
+    shared_sql="advertools_records",
+    fetches_sql="advertools_fetches",
+    links_sql="advertools_links",
+    batch_rows=4_000,  # each holds a page's links
+)

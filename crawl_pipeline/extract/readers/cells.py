@@ -1,0 +1,117 @@
+"""The view `cells`: a table's columns under our names, parsed.
+
+A text is NULL where the table lacks the column, and '' where the cell is empty. A number or a flag comes with
+`has_NAME`, which is false where the column is lacking or the cell is unreadable. `problem` says which cell that was.
+`only_measurements` marks a table that measures pages which something else crawled.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.extract.readers.headers import Found, Match, shown
+from crawl_pipeline.warehouse.database import Database
+
+_URLS = ("final_url", "url", "src", "dst")
+# Their white space is tidied later, as for every format.
+_FREE_TEXTS = ("title", "description", "h1", "text")
+_MEASUREMENTS = ("lcp_ms", "composite")
+_PAGE_FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "meta_robots")
+_FLAGS = (
+    *("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "canonical_in_header", "single_run"),
+    *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
+)
+_NUMBERS = (*_MEASUREMENTS, "lcp_spread", "score_spread")
+_TYPES = {"status": "integer", **dict.fromkeys(_NUMBERS, "double"), **dict.fromkeys(_FLAGS, "boolean")}
+_EXPECTED = {"integer": "a status code", "double": "a number", "boolean": "true or false"}
+_NUMERIC = ("DOUBLE", "BIGINT", "INTEGER", "SMALLINT")
+
+# The type of each column of `source`.
+Types = Mapping[str, str]
+
+
+def cells_query(match: Match, types: Types, thousands: str) -> str:
+    """A query on `batch`. It holds only our own names: the user's columns go by number."""
+    found = match.found
+    only_measurements = not found.keys().isdisjoint(_MEASUREMENTS) and found.keys().isdisjoint(_PAGE_FIELDS)
+    values = ["damaged", f"{only_measurements} as only_measurements"]
+    flags = [f"{field in found} as has_{field}" for field in _URLS]
+    problems = ["when damaged then 'the row is malformed'"]
+    for field in match.format.spellings:
+        if field not in found:
+            values.append(f"null::{_TYPES.get(field, 'varchar')} as {field}")
+            flags += [f"false as has_{field}"] if field in _TYPES else []
+            continue
+        cell, cell_type = _cell(found[field], types)
+        values.append(f"{_value(field, cell, cell_type, thousands)} as {field}")
+        if field in _TYPES:
+            values.append(f"{cell} as {field}_cell")
+            unreadable = f"if({field} is null, not is_blank({field}_cell::varchar), false)"
+            flags.append(f"not damaged and not {unreadable} as has_{field}")
+            problems.append(f"when {unreadable} then '`{field}` is not {_EXPECTED[_TYPES[field]]}'")
+    return f"""
+        select *, {", ".join(flags)}, case {" ".join(problems)} end as problem
+        from (select {", ".join(values)} from batch)
+    """
+
+
+def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
+    """The expression for a field's cell, and its type. Whatever is not plainly a number or a flag is text."""
+    names = [f"c{index}" for index in indexes]
+    if len(names) == 1 and types[names[0]] in ("BOOLEAN", *_NUMERIC):
+        return names[0], types[names[0]]
+    return f"coalesce({', '.join(f'{name}::varchar' for name in names)})", "VARCHAR"
+
+
+def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
+    if field == "dst":  # any text can be a relative link
+        return f"nullif(as_target(unpadded({cell}::varchar)), '')"
+    if field in _URLS:
+        return f"as_url({cell}::varchar)"
+    if field not in _TYPES:
+        text = f"{cell}::varchar" if field in _FREE_TEXTS else f"unpadded({cell}::varchar)"
+        return f"if(damaged, null, coalesce({text}, ''))"
+    if field in _FLAGS:
+        return cell if cell_type == "BOOLEAN" else f"as_flag({cell}::varchar)"
+    mark = thousands if field == "lcp_ms" else ""
+    number = f"{cell}::double" if cell_type in _NUMERIC else f"as_number({cell}::varchar, '{mark}')"
+    return f"as_status({number})" if field == "status" else number
+
+
+def url_columns(match: Match, headers: Sequence[str]) -> dict[int, str]:
+    """The columns that must hold URLs, with their headers. A link's target is not one, as any text can be relative."""
+    return {
+        index: shown(headers[index]) for field in ("final_url", "url", "src") for index in match.found.get(field, ())
+    }
+
+
+def check_urls(database: Database, columns: Mapping[int, str]) -> None:
+    """Refuses a column of counts or words, each of which would become a page."""
+    for index, header in columns.items():
+        values = f"select as_url(c{index}::varchar) as cell from source where cell is not null"
+        if database.count(f"({values} limit 1)") and not database.count(f"({values} and is_url_like(cell) limit 1)"):
+            raise UnreadableError(
+                f"its column `{header}` holds no URLs. Name the column that does in the `columns` setting, "
+                "or move the file out if it is no crawl."
+            )
+
+
+def thousands_mark(database: Database, found: Found, types: Types, point_is_decimal: bool) -> str:
+    """The mark, if any, that groups thousands in an LCP such as 1,234. The file's other numbers tell."""
+    cells = {field: _cell(found[field], types) for field in _MEASUREMENTS if field in found}
+    texts = {field: cell for field, (cell, kind) in cells.items() if kind == "VARCHAR"}
+    if "lcp_ms" not in texts:
+        return ""
+    database.connection.execute(
+        f"create view measurements as select {texts['lcp_ms']} as lcp, {texts.get('composite', 'null')} as score "
+        "from source"
+    )
+    (seen,) = database.rows("readers/decimal_marks")
+    if seen["decimal_point"] != seen["decimal_comma"]:
+        return "," if seen["decimal_point"] else "."
+    doubtful = seen["doubtful_comma"] or (None if point_is_decimal else seen["doubtful_point"])
+    if doubtful:
+        raise UnreadableError(
+            f"the LCP {doubtful} could be a fraction or thousands, and no other number tells which. "
+            "Save the column without a thousands separator."
+        )
+    return ""

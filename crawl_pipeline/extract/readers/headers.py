@@ -1,0 +1,105 @@
+"""Telling a table's format, and which column holds which field, from its headers."""
+
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from crawl_pipeline.extract.readers.base import FIELDS
+
+# Our name for a field -> the indexes of the columns that hold it. There are several where only letter case differs.
+Found = dict[str, list[int]]
+_SHOWN_CHARACTERS = 60
+# With all of these, indexability can be derived.
+_SIGNALS = {"status", "canonical_url", "meta_robots", "header_robots"}
+
+
+@lru_cache(maxsize=4096)
+def folded(header: str) -> str:
+    """A header without case, accents, spaces or punctuation, so that `Final URL` is `final_url`."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", header))).casefold()
+
+
+def shown(header: str) -> str:
+    """A header as messages and records give it."""
+    return header.strip()[:_SHOWN_CHARACTERS]
+
+
+class Headers:
+    """A table's headers, with the user's `columns` setting."""
+
+    def __init__(self, names: Sequence[str], mapped: Mapping[str, str]) -> None:
+        self.names = names
+        self._mapped = mapped
+        self._indexes: dict[str, list[int]] = {}
+        for index, name in enumerate(names):
+            self._indexes.setdefault(folded(name), []).append(index)
+
+    def has(self, *spellings: str) -> bool:
+        return any(folded(spelling) in self._indexes for spelling in spellings)
+
+    def is_mapped(self, *fields: str) -> bool:
+        """Whether the setting points one of these fields to a header of this table."""
+        return self.has(*(self._mapped[field] for field in fields if field in self._mapped))
+
+    def find(self, spellings: Mapping[str, Sequence[str]]) -> Found:
+        """The setting comes first, and a column that it gives to one field is not also taken for another."""
+        found = {field: self._columns(self._mapped[field]) for field in spellings if self.is_mapped(field)}
+        taken = {index for indexes in found.values() for index in indexes}
+        for field, usual in spellings.items():
+            for indexes in map(self._columns, usual):
+                if indexes and taken.isdisjoint(indexes):
+                    found.setdefault(field, indexes)
+        return found
+
+    def _columns(self, spelling: str) -> list[int]:
+        alike = self._indexes.get(folded(spelling), [])
+        return [index for index in alike if self.names[index].casefold() == spelling.casefold()] or alike
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of table. Its queries, in sql/readers/, turn a batch of `cells` into raw rows."""
+
+    datasource: str
+    spellings: Mapping[str, Sequence[str]]  # our name for a field -> its headers, best first
+    fits: Callable[[Found, Headers], bool]
+    fetches_sql: str | None = None
+    links_sql: str | None = None
+    shared_sql: str | None = None  # fills the table `records`, which both queries read
+    batch_rows: int = 2**15
+    # Said of a table that has rows, none of which we can use.
+    no_rows: str = "none of its rows has a URL in {columns}. Check the header row, or the `columns` setting."
+    # The fields that a table gives with no column of their own.
+    implied: Callable[[Found], set[str]] = lambda _: set()
+
+
+@dataclass(frozen=True)
+class Match:
+    format: Format
+    found: Found
+
+    @property
+    def columns(self) -> list[int]:
+        return sorted({index for indexes in self.found.values() for index in indexes})
+
+    @property
+    def fields(self) -> frozenset[str]:
+        """The compared fields that the table can give."""
+        given = self.found.keys() | self.format.implied(self.found)
+        if given >= _SIGNALS:
+            given.add("indexable")
+        if "dst" in given:
+            given.add("links")
+        return frozenset(given.intersection(FIELDS))
+
+    def unread(self, headers: Sequence[str]) -> list[str]:
+        used = set(self.columns)
+        return [shown(name) for index, name in enumerate(headers) if index not in used and name.strip()]
+
+
+def best_match(formats: Sequence[Format], headers: Headers) -> Match | None:
+    """Of the formats that fit, the first that explains the most columns."""
+    matches = [Match(format, headers.find(format.spellings)) for format in formats]
+    fitting = [match for match in matches if match.format.fits(match.found, headers)]
+    return max(fitting, key=lambda match: len(match.found), default=None)

@@ -1,0 +1,107 @@
+"""Screaming Frog's page and link exports, in English (new and old), French, Spanish, German and Italian."""
+
+from crawl_pipeline.extract.readers.headers import Format, Found, Headers
+
+# Headers match without their punctuation, so `Status Code` is also the German `Status-Code`.
+_PAGE_SPELLINGS = {
+    "url": ("Address", "Adresse", "Dirección", "Indirizzo"),
+    # Only for a `columns` setting that calls the address so.
+    "final_url": (),
+    "content_type": (
+        "Content Type",
+        "Content",
+        "Type de contenu",
+        "Tipo de contenido",
+        "Inhaltstyp",
+        "Tipo di contenuto",
+    ),
+    "status": ("Status Code", "Code HTTP", "Código de respuesta", "Codice di stato", "Codice di risposta"),
+    "status_text": ("Status", "Statut", "Respuesta", "Estado", "Stato"),
+    "indexable": ("Indexability", "Indexabilité", "Indexabilidad", "Indexierbarkeit", "Indicizzabilità"),
+    "not_indexable_reason": (
+        "Indexability Status",
+        "Statut d'indexabilité",
+        "Estado de indexabilidad",
+        "Indexierbarkeitsstatus",
+        "Stato di indicizzabilità",
+    ),
+    "title": ("Title 1", "Título 1", "Titel 1", "Titolo 1"),
+    "description": ("Meta Description 1", "Meta descripción 1", "Meta-Beschreibung 1", "Meta descrizione 1"),
+    "h1": ("H1-1",),
+    "meta_robots": ("Meta Robots 1",),
+    "meta_robots_2": ("Meta Robots 2",),
+    "meta_robots_3": ("Meta Robots 3",),
+    "header_robots": ("X-Robots-Tag 1", "Balise X-Robots 1"),
+    "header_robots_2": ("X-Robots-Tag 2", "Balise X-Robots 2"),
+    "canonical_url": (
+        "Canonical Link Element 1",
+        "Élément de lien en version canonique 1",
+        "Elemento de enlace canónico 1",
+        "Elemento di link canonical 1",
+    ),
+    "header_canonical": ("HTTP Canonical",),
+    "meta_refresh": ("Meta Refresh 1",),
+    "redirect_url": (
+        "Redirect URL",
+        "Redirect URI",
+        "URL de redirection",
+        "URL de redirección",
+        "Umleitungs-URL",
+        "Weiterleitungs-URL",
+        "URL di reindirizzamento",
+    ),
+    "redirect_type": (
+        "Redirect Type",
+        "Type de redirection",
+        "Tipo de redirección",
+        "Umleitungs-Typ",
+        "Tipo di reindirizzamento",
+    ),
+    "crawl_time": ("Crawl Timestamp", "Horodatage du crawl", "Marca temporal del rastreo", "Crawlzeitstempel"),
+    "lcp_ms": ("Largest Contentful Paint Time (ms)",),
+    "composite": ("Performance Score",),
+}
+_COMPARED = {"status", "indexable", "title", "description", "h1", "meta_robots", "canonical_url", "lcp_ms", "composite"}
+
+
+def is_tree_view(headers: Headers) -> bool:
+    """In a tree view, a column named `URL` counts the URLs in a folder."""
+    return headers.has("Path 1", "Chemin 1", "Ruta 1", "Pfad 1", "Percorso 1") and headers.has(*_PAGE_SPELLINGS["url"])
+
+
+def _is_page_export(found: Found, headers: Headers) -> bool:
+    # Where the setting names the address, as it might for any table, something else must point to this crawler.
+    is_frog = (
+        not headers.is_mapped("url", "final_url")
+        or headers.has("Title 1", "H1-1", "Meta Robots 1", "Indexability")
+        or headers.is_mapped("content_type", "status_text", "meta_robots", "header_robots", "redirect_url")
+    )
+    return is_frog and not found.keys().isdisjoint({"url", "final_url"}) and not found.keys().isdisjoint(_COMPARED)
+
+
+SCREAMING_FROG_PAGES = Format(
+    datasource="screaming_frog_pages",
+    spellings=_PAGE_SPELLINGS,
+    fits=_is_page_export,
+    fetches_sql="screaming_frog_pages",
+)
+
+SCREAMING_FROG_LINKS = Format(
+    datasource="screaming_frog_links",
+    spellings={
+        "link_type": ("Type", "Tipo", "Typ"),
+        "src": ("Source", "From", "Fuente", "Origen", "Desde", "Quelle", "Von", "Fonte", "Sorgente", "Origine"),
+        "dst": ("Destination", "To", "Destino", "Hasta", "Ziel", "Nach", "Destinazione"),
+        "text": (
+            *("Anchor", "Anchor Text", "Ancrage", "Ancre", "Ancla", "Texto ancla"),
+            *("Anker", "Ankertext", "Ancora", "Ancoraggio", "Testo di ancoraggio"),
+        ),
+        "follow": ("Follow", "Suivre", "Seguir", "Folgen", "Segui"),
+        # Only other crawlers that share the query have it.
+        "nofollow": (),
+        "rel": ("Rel",),
+    },
+    fits=lambda found, _: {"src", "dst"} < found.keys(),
+    links_sql="screaming_frog_links",
+    no_rows="none of its rows is a hyperlink. Export Bulk Export > Links > All Inlinks instead.",
+)

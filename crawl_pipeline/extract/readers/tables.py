@@ -1,0 +1,88 @@
+"""From a table in any container to raw rows, a batch at a time."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Protocol
+
+import pyarrow as pa
+
+from crawl_pipeline.errors import UnreadableError
+from crawl_pipeline.extract.readers.base import Rows
+from crawl_pipeline.extract.readers.cells import cells_query, check_urls, thousands_mark, url_columns
+from crawl_pipeline.extract.readers.headers import Match
+from crawl_pipeline.model.limits import MAX_LINKS_PER_PAGE
+from crawl_pipeline.warehouse.database import Database, sql_text
+
+
+class TableFile(Protocol):
+    """A CSV, JSON Lines or Parquet file."""
+
+    @property
+    def headers(self) -> Sequence[str]: ...
+
+    @property
+    def point_is_decimal(self) -> bool:
+        """Whether 1.234 is a fraction, where no other number in the file tells."""
+
+    def load(self, columns: Sequence[int]) -> None:
+        """Create the relation `source`, in file order: `c0` for column 0 and so on, and the flag `damaged`."""
+
+
+def table_rows(database: Database, table: TableFile, match: Match, first_position: int = 0) -> Iterator[Rows]:
+    connection = database.connection
+    connection.execute(sql_text("readers/macros"))
+    table.load(match.columns)
+    addresses = url_columns(match, table.headers)
+    check_urls(database, addresses)
+    # Other queries run while this one streams, so it needs a connection of its own.
+    with connection.cursor() as cursor:
+        source = cursor.table("source")
+        types = dict(zip(source.columns, map(str, source.types), strict=True))
+        mark = thousands_mark(database, match.found, types, table.point_is_decimal)
+        cells = cells_query(match, types, mark)
+        tally = _Tally(match)
+        for batch in source.to_arrow_reader(match.format.batch_rows):
+            connection.register("batch", pa.Table.from_batches([batch]))
+            position = first_position + tally.fetches
+            connection.execute(f"create or replace view cells as select *, {position} as first_position from ({cells})")
+            rows = _batch_rows(database, match)
+            tally.add(batch, rows)
+            yield rows
+    tally.check(addresses.values())
+
+
+def _batch_rows(database: Database, match: Match) -> Rows:
+    def run(sql: str | None) -> pa.Table | None:
+        return database.connection.sql(sql_text(f"readers/{sql}")).to_arrow_table() if sql else None
+
+    if match.format.shared_sql:
+        database.table("records", f"readers/{match.format.shared_sql}", max_links=MAX_LINKS_PER_PAGE)
+    return Rows(fetches=run(match.format.fetches_sql), links=run(match.format.links_sql))
+
+
+class _Tally:
+    """A bad row is kept, but a table of mostly bad rows has been misunderstood."""
+
+    def __init__(self, match: Match) -> None:
+        self._format = match.format
+        self._read = self.fetches = self._links = 0
+        self._problems: Counter[str] = Counter()
+
+    def add(self, batch: pa.RecordBatch, rows: Rows) -> None:
+        self._read += batch.num_rows
+        self._links += rows.links.num_rows if rows.links else 0
+        if rows.fetches:
+            self.fetches += rows.fetches.num_rows
+            problems = rows.fetches["problem"]
+            if problems.null_count < len(problems):
+                self._problems.update(problems.drop_null().to_pylist())
+
+    def check(self, url_headers: Iterable[str]) -> None:
+        if self._read and not self.fetches and not self._links:
+            raise UnreadableError(self._format.no_rows.format(columns=" or ".join(f"`{h}`" for h in url_headers)))
+        for problem, count in self._problems.most_common(1):
+            if count > max(2, self._read / 2):
+                raise UnreadableError(
+                    f"in {count:,} of its {self._read:,} rows, {problem}. "
+                    "Correct them, or name the right column in the `columns` setting."
+                )

@@ -1,0 +1,87 @@
+"""Work on whole columns of text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from crawl_pipeline.extract.readers.base import arrow_schema
+from crawl_pipeline.model import urls
+from crawl_pipeline.model.tables import Table
+
+_FORMS = pa.schema(
+    zip(
+        urls.UrlForms._fields,
+        (pa.string(), pa.bool_(), pa.string(), pa.string(), pa.string(), pa.binary(16), pa.int64()),
+        strict=True,
+    )
+)
+_coded = pa.DictionaryArray.from_arrays
+_SPACE = r"\t\n\f\r\x{a0}"
+# An @ after anything that can lead to a host. Browsers take \ for /, skip line breaks, and need no slash after `http:`.
+MAYBE_PASSWORD = r"(?is:(?://|\\|/[\t\n\r]|(?:https?|ftp|wss?):).*@)"
+
+Columns = dict[str, pa.Array]
+
+
+def declared(rows: pa.Table, table: Table) -> pa.RecordBatch:
+    """With the table's columns and types. Those that the rows lack are NULL."""
+    schema, present = arrow_schema(table), set(rows.column_names)
+    columns = [
+        rows[field.name].combine_chunks() if field.name in present else pa.nulls(len(rows), field.type)
+        for field in schema
+    ]
+    return pa.record_batch(columns, schema)
+
+
+def distinct_pairs(left: pa.DictionaryArray, right: pa.DictionaryArray) -> tuple[pa.Array, pa.Array, pa.Array]:
+    """The two halves of each distinct pair of values, and which of those pairs each row holds."""
+    width = len(right.dictionary)
+    pairs = pa.array(left.indices.to_numpy().astype("int64") * width + right.indices.to_numpy()).dictionary_encode()
+    lefts, rights = divmod(pairs.dictionary.to_numpy(), width)
+    return _coded(lefts, left.dictionary), _coded(rights, right.dictionary), pairs.indices
+
+
+def url_forms(wanted: Sequence[tuple[pa.Array, pa.Array]], rewrite: urls.Rewrite) -> list[Columns]:
+    """For each column of URL texts and the bases that they resolve against: a column for each of urls.UrlForms."""
+    texts, bases = (
+        pa.concat_arrays(columns).fill_null("").dictionary_encode() for columns in zip(*wanted, strict=True)
+    )
+    texts, bases, places = distinct_pairs(texts, bases)
+    forms = urls.forms_of_all(texts.dictionary_decode().to_pylist(), bases.dictionary_decode().to_pylist(), rewrite)
+    table, found, start = forms_table(forms), [], 0
+    for column, _ in wanted:
+        own = pc.if_else(column.is_valid(), places.slice(start, len(column)), None)
+        found.append(dict(zip(_FORMS.names, table.take(own).columns, strict=True)))
+        start += len(column)
+    return found
+
+
+def forms_table(forms: Iterable[Sequence[Any]]) -> pa.RecordBatch:
+    """From the values of each field of urls.UrlForms."""
+    return pa.record_batch([pa.array(values, field.type) for values, field in zip(forms, _FORMS, strict=True)], _FORMS)
+
+
+def named(prefix: str, forms: Columns) -> Columns:
+    return {f"{prefix}_{form}": column for form, column in forms.items()}
+
+
+def is_absolute(texts: pa.Array) -> pa.Array:
+    return pc.or_(pc.starts_with(texts, "https://"), pc.starts_with(texts, "http://"))
+
+
+def may_hold_password(texts: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(texts, MAYBE_PASSWORD)
+
+
+def as_found(found: pa.Array, resolved: pa.Array) -> pa.Array:
+    """A URL keeps the spelling that it was found in, unless that may hold a password or be past the length limit."""
+    return pc.if_else(pc.or_(may_hold_password(found), pc.greater(pc.binary_length(found), 2048)), resolved, found)
+
+
+def tidy(texts: pa.Array) -> pa.Array:
+    """As a browser shows them: white space collapsed and trimmed. The test spares most rows the replacing."""
+    untidy = pc.match_substring_regex(texts, f"[{_SPACE}]|  |^ | $")
+    collapsed = pc.replace_substring_regex(texts.filter(untidy), f"[{_SPACE} ]{{2,}}|[{_SPACE}]", " ")
+    return pc.replace_with_mask(texts, untidy, pc.utf8_trim(collapsed, " "))

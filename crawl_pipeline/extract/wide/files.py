@@ -1,0 +1,70 @@
+"""Writing wide rows to Parquet as they come."""
+
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from crawl_pipeline.extract.readers.base import arrow_schema
+from crawl_pipeline.extract.wide import WideRows
+from crawl_pipeline.model.tables import CHUNK_LINKS, CHUNK_PAGES, Table, footer_texts
+from crawl_pipeline.model.urls import FORMS_VERSION
+
+URL_FORMS_KEY = "url_forms"
+_GROUP_BYTES = 32 * 2**20
+_LEAST_ROWS = {"pages": 2**16, "links": 2**14}
+_PAGES_OPTIONS = {"use_dictionary": ["chunk_version", "url_origin"]}
+# Links repeat their targets, so 32 kB will do. The writer holds every row group's filters until the file is closed.
+_BLOOM_FILTER = {"ndv": 24_000, "fpp": 0.01}
+_LINKS_OPTIONS = {
+    # These let a look-up of a target skip row groups. A group's least and greatest text would help nobody.
+    "bloom_filter_options": dict.fromkeys(("dst_key", "dst_normid"), _BLOOM_FILTER),
+    "write_statistics": [column.name for column in CHUNK_LINKS if column.type != "varchar"],
+    "dictionary_pagesize_limit": 2**30,
+}
+
+
+def write_wide(
+    batches: Iterable[WideRows], pages: Path, links: Path, footer: Callable[[], Mapping[str, Any]] = dict
+) -> None:
+    """Small batches are gathered into row groups. `footer` gives the record of `pages`, once all are written."""
+    with (
+        _writer(pages, CHUNK_PAGES, pa.string(), _PAGES_OPTIONS) as pages_writer,
+        _writer(links, CHUNK_LINKS, pa.dictionary(pa.int32(), pa.string()), _LINKS_OPTIONS) as links_writer,
+    ):
+        groups = {"pages": _RowGroup(pages_writer), "links": _RowGroup(links_writer)}
+        for name, batch in batches:
+            groups[name].add(batch, _LEAST_ROWS[name])
+        for group in groups.values():
+            group.write()
+        pages_writer.add_key_value_metadata(footer_texts({**footer(), URL_FORMS_KEY: FORMS_VERSION}))
+        links_writer.add_key_value_metadata(footer_texts({}))
+
+
+class _RowGroup:
+    def __init__(self, writer: pq.ParquetWriter) -> None:
+        self._writer = writer
+        self._batches: list[pa.Table] = []
+        self._rows = self._bytes = 0
+
+    def add(self, batch: pa.Table, least_rows: int) -> None:
+        self._batches.append(batch)
+        self._rows += len(batch)
+        self._bytes += batch.get_total_buffer_size()
+        if self._rows >= least_rows or self._bytes >= _GROUP_BYTES:
+            self.write()
+
+    def write(self) -> None:
+        if self._batches:
+            rows = pa.concat_tables(self._batches).unify_dictionaries()
+            self._writer.write_table(rows.cast(self._writer.schema))
+        self._batches, self._rows, self._bytes = [], 0, 0
+
+
+def _writer(path: Path, table: Table, text: pa.DataType, options: Mapping[str, Any]) -> pq.ParquetWriter:
+    types = {pa.string(): text, pa.binary(16): pa.uuid()}
+    schema = pa.schema((field.name, types.get(field.type, field.type)) for field in arrow_schema(table))
+    # Without Arrow's own schema in the file, every reader sees plain text and not categories.
+    return pq.ParquetWriter(path, schema, compression="zstd", compression_level=1, store_schema=False, **options)

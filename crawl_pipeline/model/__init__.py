@@ -1,0 +1,1 @@
+"""What the data is: fields, tables, URL forms and settings."""

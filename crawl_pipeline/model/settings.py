@@ -1,0 +1,164 @@
+"""crawl-pipeline.toml, validated."""
+
+import re
+import tomllib
+from datetime import datetime, time, timedelta
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+from zoneinfo import ZoneInfo
+
+import duckdb
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.model.column_names import MAPPABLE_COLUMNS
+
+SETTINGS_FILE = "crawl-pipeline.toml"
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+def check_site_name(name: str) -> str:
+    # A site is a folder and half of a Dagster partition key, which `|`, commas and brackets would break.
+    if not re.fullmatch(r"\w[\w .=@+-]*", name):
+        raise ValueError("a site's name may hold letters, digits, spaces and . _ = @ + -")
+    return name
+
+
+def _duration(value: Any) -> timedelta:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?) *([smhdw])[a-z]*", str(value).strip().lower())
+    if not match or re.search(r"ms$|mi?l|mo", str(value).lower()):
+        raise ValueError('write a duration like "30s", "10m", "6h", "1d" or "2w"')
+    return timedelta(**{_UNITS[match[2]]: float(match[1])})
+
+
+def _time_of_day(value: Any) -> time:
+    match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)(:00)?", str(value).strip())
+    if not match:
+        raise ValueError('write a time of day like "06:00" or "18:30", and give its zone as `timezone`')
+    return time(int(match[1]), int(match[2]))
+
+
+def _url_pattern(pattern: str) -> str:
+    try:
+        duckdb.connect().execute("select regexp_matches('', ?)", [pattern]).close()
+    except duckdb.Error as error:
+        raise ValueError(f"{pattern!r} is not an RE2 regular expression ({str(error).splitlines()[0]})") from error
+    return pattern
+
+
+def _rewrite_rule(rule: tuple[str, str]) -> tuple[str, str]:
+    pattern, replacement = rule
+    try:
+        re.sub(pattern, replacement, "")
+    except (re.error, IndexError) as error:
+        raise ValueError(f"cannot replace {pattern!r} with {replacement!r} ({error})") from error
+    if re.search(r"\$\d", replacement):
+        raise ValueError(r"refer to a group as \1, not as $1")
+    return rule
+
+
+def _column_name(name: str) -> str:
+    if name not in MAPPABLE_COLUMNS:
+        raise ValueError(f"unknown column; the known ones are {', '.join(sorted(MAPPABLE_COLUMNS))}")
+    return name
+
+
+def _memory_size(size: str) -> str:
+    if not re.fullmatch(r"[1-9]\d*(\.\d+)? *[MGT]i?B|0\.\d*[1-9]\d* *[GT]i?B", size, re.IGNORECASE):
+        raise ValueError('write a size like "500MB" or "4GB"')
+    return size
+
+
+def _time_zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError) as error:
+        raise ValueError('name a time zone like "Europe/Paris"') from error
+    return name
+
+
+Duration = Annotated[timedelta, BeforeValidator(_duration)]
+UrlPattern = Annotated[str, AfterValidator(_url_pattern)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class SiteSettings(_Section):
+    include: list[UrlPattern] = []
+    exclude: list[UrlPattern] = []
+    rewrite: list[Annotated[tuple[str, str], AfterValidator(_rewrite_rule)]] = []
+    carry_forward: bool = False
+    lcp_tolerance_ms: Amount = 50.0
+    score_tolerance: Amount = 0.5
+    max_diff_ratio: Annotated[Amount, Field(gt=0)] = 0.5
+    segments: dict[str, UrlPattern] = {}
+    columns: dict[Annotated[str, AfterValidator(_column_name)], str] = {}
+    crawl: list[str] = Field(default=[], repr=False)
+    crawl_timeout: Duration = timedelta(hours=6)
+    crawl_exit_codes: list[int] = Field(default=[0], min_length=1)
+    expect_every: Duration | None = None
+
+    @model_validator(mode="after")
+    def _crawler_knows_where_to_write(self) -> Self:
+        if self.crawl and not any("{out}" in argument for argument in self.crawl):
+            raise ValueError("`crawl` needs an argument with {out}, the folder that the crawler is to write in")
+        return self
+
+
+class ScheduleSettings(_Section):
+    enabled: bool = True
+    at: Annotated[time, BeforeValidator(_time_of_day)] = Field(default=time(6), alias="time")
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    quiet_for: Duration = timedelta(minutes=10)
+
+    def today(self) -> str:
+        return datetime.now(ZoneInfo(self.timezone)).date().isoformat()
+
+
+class AlertSettings(_Section):
+    urls: list[str] = Field(default=[], repr=False)
+    webhook: str | None = Field(default=None, repr=False)
+    report_url: str | None = None
+
+
+class Settings(_Section):
+    crawls: str = "crawls"
+    warehouse: str = "warehouse"
+    memory_limit: Annotated[str, AfterValidator(_memory_size)] = "4GB"
+    executor: Literal["local", "celery"] = "local"
+    schedule: ScheduleSettings = Field(default_factory=ScheduleSettings)
+    alerts: AlertSettings = Field(default_factory=AlertSettings)
+    sites: dict[Annotated[str, AfterValidator(check_site_name)], SiteSettings] = {}
+
+    def site(self, name: str) -> SiteSettings:
+        return self.sites.get(name) or SiteSettings()
+
+
+Section = TypeVar("Section", bound=_Section)
+
+
+def validate(section: type[Section], values: dict[str, Any], origin: str) -> Section:
+    """Raises one message that names each wrong key. It leaves the values out, since some are secrets."""
+    try:
+        return section.model_validate(values)
+    except ValidationError as error:
+        faults = (
+            f"`{'.'.join(str(part) for part in fault['loc'] if part != '[key]')}`: "
+            + ("unknown setting" if fault["type"] == "extra_forbidden" else fault["msg"].removeprefix("Value error, "))
+            for fault in error.errors()
+        )
+        raise PipelineError(f"{origin}: {'; '.join(faults)}.") from None
+
+
+def load_settings(folder: Path) -> Settings:
+    path = folder / SETTINGS_FILE
+    if not path.exists():
+        return Settings()
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise PipelineError(f"{path}: {error}.") from None
+    return validate(Settings, values, str(path))

@@ -1,1 +1,0 @@
-"""A user's folder: its sites, their days, and what is done or stale."""

@@ -1,1 +1,0 @@
-"""Crawling and building with nobody there."""

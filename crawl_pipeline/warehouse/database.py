@@ -1,0 +1,159 @@
+"""Running the files in sql/ on DuckDB."""
+
+import glob
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from enum import StrEnum
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from crawl_pipeline.model.tables import Table, footer_texts
+from crawl_pipeline.runtime.scratch import scratch_folder
+from crawl_pipeline.runtime.workers import usable_cores
+from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
+from crawl_pipeline.warehouse.storage.location import Location
+
+
+class Layout(StrEnum):
+    """Parquet options, by how a file is used."""
+
+    COMPACT = "compression zstd, compression_level 1"
+    # Text that every diff scans: decoding it takes most of the time.
+    QUICK = "compression lz4"
+
+
+@cache
+def sql_text(name: str) -> str:
+    """The text of sql/NAME.sql."""
+    return (resources.files("crawl_pipeline") / "sql" / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def literal_path(path: Path | Location) -> str:
+    """DuckDB treats even a bound path as a glob."""
+    return glob.escape(str(path))
+
+
+def declared_schema(table: Table) -> str:
+    """The `schema` option of read_parquet. A column that an older file lacks is NULL, and its `_known` flag false."""
+    defaults = {column.name: "'false'" if column.name.endswith("_known") else "null" for column in table}
+    columns = (
+        f"'{name}': {{name: '{name}', type: '{kind}', default_value: {defaults[name]}}}" for name, kind, _ in table
+    )
+    return f"map {{{', '.join(columns)}}}"
+
+
+class Database:
+    """An in-memory DuckDB. Table and view names come from our code; everything from users is bound."""
+
+    def __init__(self, memory_limit: str, threads: int | None = None) -> None:
+        self.memory_limit = memory_limit
+        self._resources = ExitStack()
+        spill = self._resources.enter_context(scratch_folder())
+        config: dict[str, Any] = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
+        config["checkpoint_threshold"] = "1TB"  # a checkpoint would compress tables that are read once
+        config["memory_limit"] = memory_limit
+        config["threads"] = threads or usable_cores()
+        self.connection = duckdb.connect(config=config)
+        self.connection.execute("set enable_progress_bar = false")
+        self._read_ahead(False)
+        self.connection.execute(sql_text("macros"))
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+        self._resources.close()
+
+    def execute(self, query: str, **params: Any) -> duckdb.DuckDBPyConnection:
+        """Run a statement, binding those of `params` that it names."""
+        named = set(re.findall(r"\$(\w+)", query))
+        return self.connection.execute(query, {name: value for name, value in params.items() if name in named})
+
+    def rows(self, sql: str, **params: Any) -> list[dict[str, Any]]:
+        result = self.execute(sql_text(sql), **params)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def count(self, relation: str) -> int:
+        return int(self.connection.execute(f"select count(*) from {relation}").fetchall()[0][0])
+
+    def table(self, name: str, sql: str, **params: Any) -> None:
+        self.execute(f"create or replace table {name} as {sql_text(sql)}", **params)
+
+    def view(self, name: str, sql: str) -> None:
+        self.connection.execute(f"create or replace view {name} as {sql_text(sql)}")
+
+    @contextmanager
+    def schema(self, name: str) -> Iterator[None]:
+        """Views made meanwhile go into a schema of their own, so that two crawls can be open at once."""
+        self.connection.execute(f"create schema if not exists {name}; use {name}")
+        try:
+            yield
+        finally:
+            self.connection.execute("use main")
+
+    def setting(self, name: str) -> Any:
+        return self.execute("select current_setting($name)", name=name).fetchall()[0][0]
+
+    def release_memory(self) -> None:
+        """DuckDB hands the memory of finished joins back to the system only when its limit is set."""
+        self.execute("set memory_limit = $limit", limit=self.setting("memory_limit"))
+
+    @contextmanager
+    def joins_as_written(self) -> Iterator[None]:
+        """Each join streams its left side past its right. The planner's guesses would put the links in hash tables."""
+        with self._with_setting("disabled_optimizers", "join_order, build_side_probe_side"):
+            yield
+
+    def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
+        """A view of Parquet files that we wrote, in any release, which is empty if there are none."""
+        if not files:
+            nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in table)
+            self.connection.execute(f"create or replace view {name} as select {nulls} where false")
+            return
+        first = files[0]
+        if isinstance(first, Location) and not first.is_local and not self.connection.filesystem_is_registered("s3"):
+            self.connection.register_filesystem(first.query_files)
+            self._read_ahead(True)
+        refuse_damaged(files)
+        # A folder named like `site=007` must not become a column.
+        query = f"from read_parquet($files, hive_partitioning = false, schema = {declared_schema(table)})"
+        self.connection.sql(query, params={"files": [literal_path(file) for file in files]}).create_view(name)
+
+    def write(
+        self,
+        sql: str,
+        table: Table,
+        path: Path,
+        footer: Mapping[str, Any],
+        layout: Layout = Layout.COMPACT,
+        **params: Any,
+    ) -> int:
+        """Write a query's rows to local Parquet with the declared columns, in any order. Returns their number."""
+        columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
+        copy = f"""
+            copy (select {columns} from ({sql_text(sql)})) to $target
+            (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
+        """
+        with self._with_setting("preserve_insertion_order", False):  # to keep it, the writer would hold a copy
+            return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])
+
+    @contextmanager
+    def _with_setting(self, name: str, value: object) -> Iterator[None]:
+        before = self.setting(name)
+        self.execute(f"set {name} = $value", value=value)
+        try:
+            yield
+        finally:
+            self.execute(f"set {name} = $value", value=before)
+
+    def _read_ahead(self, wanted: bool) -> None:
+        """It saves waiting for S3. On a disk, where the system reads ahead already, it only costs time and memory."""
+        self.execute("set global read_ahead_depth = $depth", depth=-1 if wanted else 0)
+        self.execute("set global disable_parquet_prefetching = $disabled", disabled=not wanted)
