@@ -12,7 +12,8 @@ import duckdb
 from benchmarks.crawls import PACKAGES, crawl
 from benchmarks.harness import Contender, compare, require
 from benchmarks.peers import expert_script, usual_script
-from crawl_pipeline.extract.chunks import Shaping, Task, extract
+from crawl_pipeline.extract.chunks import Task, extract
+from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.warehouse.crawl_folder import content_digests
 from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.storage.location import Location

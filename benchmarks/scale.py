@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import DATA, Contender, cached, compare, require
 from benchmarks.synthetic import command, page_url, write_index
-from crawl_pipeline.assets.staleness import ASSETS
+from crawl_pipeline.assets.registry import ASSETS
 
 PAGES = 32_000_000
 PAGES_PER_CHUNK = 320_000

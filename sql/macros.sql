@@ -12,3 +12,33 @@ create macro moved(value_now, value_before, tolerance) as coalesce(
 create macro differs(value_now, value_before, known) as (
     coalesce(known, false) and value_now is distinct from value_before
 );
+
+-- The same for numbers, of which a move within the tolerance is no change.
+create macro differs_by(value_now, value_before, known, tolerance) as (
+    differs(value_now, value_before, known)
+    and (value_now + value_before is null or moved(value_now, value_before, tolerance))
+);
+
+-- Some crawlers write status 0 where there was no answer.
+create macro is_error(status) as coalesce(status >= 400 or status = 0, false);
+
+-- A number without its unit and the spaces or apostrophes that group its digits.
+create macro bare_number(cell) as regexp_replace(cell, '(?i)[\s\pZ''’]|(ms|%)\s*$', '', 'g');
+
+-- A bare number as SQL spells it. `thousands` is the mark that groups digits in this file, or ''.
+create macro respelled(bare, thousands) as case
+    when regexp_full_match(bare, '[1-9]\d{0,2}[.,]\d{3}') then replace(replace(bare, thousands, ''), ',', '.')
+    when regexp_full_match(bare, '[1-9]\d{0,2}(,\d{3})+(\.\d+)?') then replace(bare, ',', '')
+    when regexp_full_match(bare, '[1-9]\d{0,2}(\.\d{3})+,\d+') then replace(replace(bare, '.', ''), ',', '.')
+    else replace(bare, ',', '.')
+end;
+
+-- A number with a decimal point or comma. The test spares most cells the other patterns.
+create macro as_number(cell, thousands) as try_cast(
+    if(regexp_full_match(cell, '\d+|\d{4,}\.\d+|\d+\.\d\d?'), cell, respelled(bare_number(cell), thousands)) as double
+);
+
+-- The first number in a text such as "From $1,299.00 a year", or NULL.
+create macro first_number(text, thousands) as as_number(
+    regexp_extract(text, '(\B-)?(\d{1,3}([\pZ''’.,]\d{3})+\b|\d+)([.,]\d+)?(e[-+]\d+)?'), thousands
+);

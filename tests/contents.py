@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawl_pipeline.warehouse.layout import read_record
+from crawl_pipeline.warehouse.records import read_record
 
 
 def contents(warehouse):

@@ -16,18 +16,19 @@ DOCS = Path(__file__).parents[1] / "docs"
 MARK = "<!-- The rest is written by `python -m tests.reference`. -->\n"
 # view -> (the tables that declare its columns, the view whose columns it repeats)
 SOURCES = {
-    "pages": ((tables.FETCHES,), None),
-    "fetches": ((tables.FETCHES,), "pages"),
+    "pages": ((tables.fetches(()),), None),
+    "fetches": ((tables.fetches(()),), "pages"),
     "links": ((tables.CHUNK_LINKS,), None),
     "redirects": ((tables.REDIRECTS,), None),
     "pagerank": ((tables.PAGERANK,), None),
-    "snapshot": ((tables.SNAPSHOT,), None),
+    "snapshot": ((tables.snapshot(()),), None),
     "diff": ((tables.DIFF,), None),
+    "changes": ((tables.CHANGES,), None),
     "redirect_diff": ((tables.REDIRECT_DIFF,), None),
     "broken_links": ((tables.BROKEN_LINKS,), None),
     "findings": ((), None),
     "segments": ((), None),
-    "history": ((tables.SNAPSHOT,), "snapshot"),
+    "history": ((tables.snapshot(()),), "snapshot"),
     "diff_history": ((tables.DIFF,), "diff"),
 }
 # The columns that views work out as they are read.
@@ -68,7 +69,7 @@ def table(header, rows):
     return "\n".join("| " + " | ".join(row) + " |" for row in (header, ["---"] * len(header), *rows)) + "\n"
 
 
-def tables():
+def views():
     with tempfile.TemporaryDirectory() as folder:
         project = Folder(folder)
         project.crawl("2026-03-01", small_site())
@@ -121,7 +122,7 @@ def commands(group=None, prefix=""):
     return text
 
 
-PAGES = {"tables.md": tables, "commands.md": commands}
+PAGES = {"tables.md": views, "commands.md": commands}
 
 
 def page(name):

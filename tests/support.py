@@ -10,11 +10,13 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 from datetime import timedelta
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import NamedTuple
 from unittest import mock
 
 from crawl_pipeline.assets.pages import replacement
 from crawl_pipeline.assets.publishing import materialize
+from crawl_pipeline.assets.registry import ASSETS
 from crawl_pipeline.cli import main
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.site import Site
@@ -43,6 +45,14 @@ def cli(*arguments, env=None):
     result = Result(code, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
     assert "Stack Trace" not in result.err, result.err
     return result
+
+
+def builder(asset):
+    return resolve_name(ASSETS[asset].build)
+
+
+def replace_builder(monkeypatch, asset, build):
+    monkeypatch.setattr(ASSETS[asset].build.replace(":", "."), build)
 
 
 def days_later(days):

@@ -6,16 +6,15 @@ A home page in a WARC links to every URL of its crawl that is not `unlinked`.
 """
 
 import json
-import re
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from crawl_pipeline.warehouse.database import sql_text
+from crawl_pipeline.warehouse.database import Database
 from tests.support import HOST, html, redirect, request, response
 
-VIEWS = {"diff", "redirect_diff", "broken_links", "findings"}
+VIEWS = {"diff", "changes", "redirect_diff", "broken_links", "findings"}
 CASES = {
     name: case
     for path in sorted((Path(__file__).parent / "cases").glob("*.toml"))
@@ -91,7 +90,8 @@ def test_case(project, name):
 
 
 def test_the_cases_cover_every_kind_of_finding_and_every_reason():
-    kinds = set(re.findall(r"^ +\('(\w+)'", sql_text("views/finding_kinds"), re.MULTILINE))
+    with Database("1GB") as db:
+        kinds = {row["kind"] for row in db.rows("views/finding_kinds")}
     assert {row["kind"] for case in CASES.values() for row in case.get("findings", ())} == kinds
     reasons = {row.get("reason") for case in CASES.values() for row in case.get("diff", ())}
     assert reasons >= {"respelled", "redirects", "fetch_failed", "blocked", "unlinked", "not_crawled", "new", "NULL"}

@@ -16,6 +16,7 @@ import pytest
 
 from benchmarks.soak import soak
 from crawl_pipeline.assets import publishing
+from crawl_pipeline.assets.registry import ASSETS
 from crawl_pipeline.errors import PipelineError, StorageError
 from crawl_pipeline.extract import chunks
 from crawl_pipeline.extract.readers import exports
@@ -25,7 +26,7 @@ from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.readers.exports import as_json_lines
-from tests.support import Folder, html, response, small_site
+from tests.support import Folder, builder, html, replace_builder, response, small_site
 
 DAY = "2026-03-01"
 FIRST, LATE = small_site(), [response("/late", html("Late", ["/"]))]
@@ -95,32 +96,32 @@ def test_three_runs_at_once(project, clean):
     assert contents(warehouse(project)) == clean
 
 
-@pytest.mark.parametrize("asset", publishing.STAGES)
+@pytest.mark.parametrize("asset", ASSETS)
 def test_the_slower_of_two_runs_leaves_the_files_of_the_faster(project, monkeypatch, asset):
     project.crawl(DAY, FIRST)
-    stage, stamps = publishing.STAGES[asset], {}
+    stage, stamps = builder(asset), {}
 
     def overtaken(work):
-        monkeypatch.setitem(publishing.STAGES, asset, stage)
+        replace_builder(monkeypatch, asset, stage)
         build(project, asset)
         stamps.update(project.stamps())
         stage(work)
 
-    monkeypatch.setitem(publishing.STAGES, asset, overtaken)
+    replace_builder(monkeypatch, asset, overtaken)
     assert build(project, asset).state == "done"
     assert project.stamps() == stamps
 
 
 def test_a_query_that_another_run_breaks_is_tried_again(project, monkeypatch):
     project.crawl(DAY, FIRST)
-    stage = publishing.STAGES["diff"]
+    stage = builder("diff")
 
     def broken(work):
-        monkeypatch.setitem(publishing.STAGES, "diff", stage)
+        replace_builder(monkeypatch, "diff", stage)
         build(project, "snapshot", force=True)
         raise OSError("the snapshot was replaced")
 
-    monkeypatch.setitem(publishing.STAGES, "diff", broken)
+    replace_builder(monkeypatch, "diff", broken)
     assert build(project, "diff").state == "done"
 
 
@@ -177,7 +178,7 @@ def test_a_sound_file_is_not_put_on_record_as_damaged_when_a_write_fails(project
 
 def test_a_table_is_not_put_on_record_as_too_large_when_the_temporary_folder_is_full(project, monkeypatch):
     def cramped(*arguments):
-        database = Database("100MB", 1)
+        database = Database("100MB", threads=1)
         database.execute("set max_temp_directory_size = '1MB'")  # DuckDB sets it from the free space
         return database
 

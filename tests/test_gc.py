@@ -16,7 +16,7 @@ from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage import leases
 from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
-from tests.support import days_later, html, response, small_site
+from tests.support import builder, days_later, html, replace_builder, response, small_site
 
 ONE, TWO = "2026-03-01", "2026-03-02"
 FIRST, SECOND = small_site(), small_site(p1=response("/p1", html("Other")))
@@ -65,10 +65,10 @@ def test_what_nothing_refers_to_goes_and_a_dry_run_only_lists_it(replaced):
 
     listed = gc(replaced, "--dry-run").out
     assert f"chunks/{old}" in listed and kept not in listed
-    assert "Would remove 1 merged folder, 1 chunk, 1 verdict" in listed
+    assert "Would remove 1 merged folder, 1 chunk, 1 rejection" in listed
     assert replaced.stamps() == before
 
-    assert "Removed 1 merged folder, 1 chunk, 1 verdict" in gc(replaced).out
+    assert "Removed 1 merged folder, 1 chunk, 1 rejection" in gc(replaced).out
     assert chunks(replaced) == {kept}
     assert replaced.stamps().items() < before.items()
     assert replaced.rows("select title from pages where url like '%/p1'") == [("Other",)]
@@ -163,11 +163,13 @@ def test_a_run_that_is_about_to_reuse_an_old_chunk_keeps_it(replaced, monkeypatc
     replaced.crawl(ONE, FIRST)
     results = []
 
-    def stage_then_gc(*arguments, stage=publishing.STAGES["pages"]):
+    stage = builder("pages")
+
+    def stage_then_gc(*arguments):
         stage(*arguments)
         results.append(gc(replaced))
 
-    monkeypatch.setitem(publishing.STAGES, "pages", stage_then_gc)
+    replace_builder(monkeypatch, "pages", stage_then_gc)
     build(replaced)
     assert "in use by a run" in results[0].err and results[0].out == "Removed nothing.\n"
     assert replaced.rows("select title from pages where url like '%/p1'") == [("Page 1",)]

@@ -8,6 +8,7 @@ from crawl_pipeline.extract.html import parse_page
 from crawl_pipeline.extract.readers.http import decode_body, parse_message
 from crawl_pipeline.extract.readers.warc_records import read_records
 from crawl_pipeline.extract.robots import directives, is_disallowed, unavailable_after
+from crawl_pipeline.extract.signals import refresh_in
 from crawl_pipeline.model.urls import escape_query
 
 
@@ -42,11 +43,13 @@ from crawl_pipeline.model.urls import escape_query
             "hrefs",
             ["?a=1&b=2&copy=3", "m", ""],
         ),
-        ('<a href=a rel="UGC"></a><a href=b></a>', "rels", ["UGC", None]),
+        ('<a href=a rel="UGC"></a><a href=b></a>', "rels", ["UGC", ""]),
     ],
 )
 def test_fields(markup, field, expected):
-    assert getattr(parse_page(markup.encode()), field) == expected
+    page = parse_page(markup.encode())
+    refresh = refresh_in(page.refresh)
+    assert (vars(page) | page.fields | {"refresh": refresh.target if refresh else ""})[field] == expected
 
 
 @pytest.mark.parametrize(
@@ -59,7 +62,7 @@ def test_fields(markup, field, expected):
     ],
 )
 def test_charsets(body, charset):
-    assert parse_page(body, charset).title == "café"
+    assert parse_page(body, charset).fields["title"] == "café"
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,12 @@ def test_xhtml_closes_its_own_elements(empty):
     markup = f"""<?xml version="1.0" encoding="iso-8859-2"?><html><head><title><![CDATA[ő < b]]></title></head>
         <body>{empty}<h1>One<br/>two</h1><a href="/a"/>after<a href="/b">B</a></body></html>"""
     page = parse_page(markup.encode("iso-8859-2"), is_xhtml=True)
-    assert (page.title, page.h1, page.hrefs, page.texts) == ("ő < b", "One two", ["/a", "/b"], ["", "B"])
+    assert (page.fields["title"], page.fields["h1"], page.hrefs, page.texts) == (
+        "ő < b",
+        "One two",
+        ["/a", "/b"],
+        ["", "B"],
+    )
 
 
 def test_a_query_can_be_escaped_in_every_encoding_that_a_page_can_have():

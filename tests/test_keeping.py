@@ -63,10 +63,10 @@ def test_a_supplement_adds_to_a_day_whose_crawl_is_deleted(deleted, name, conten
 
 def test_a_fresh_crawl_replaces_the_deleted_one_which_can_be_restored_for_30_days(deleted):
     deleted.crawl(ONE, fresh_crawl(), "again.warc")
-    assert "again.warc replaced the earlier crawl.warc.gz" in deleted.run().err
+    assert "again.warc replaced the earlier crawl.warc.gz" in deleted.run().out
     assert urls(deleted) == set(EVERY_PAGE[:-2])
     assert "chunk" not in gc(deleted, 30)
-    assert "replaced" not in deleted.run().err
+    assert "replaced" not in deleted.run().out
 
     assert "crawl.warc.gz" in done(deleted, "restore", "--day", ONE).out
     deleted.build()
@@ -97,7 +97,7 @@ def test_a_file_that_was_there_all_along_replaces_nothing(project):
     project.build(asset="pages")
     first.unlink()
     project.crawl(ONE, [response("/late")], "c.warc")
-    assert "still has the deleted a.warc" in project.run().err
+    assert "still has the deleted a.warc" in project.run().out
     assert urls(project) == {*EVERY_PAGE, "/late"}
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from crawl_pipeline.alerts.alert import Alert
 from crawl_pipeline.alerts.messages import message_about
 from crawl_pipeline.model.wording import masked
-from crawl_pipeline.warehouse.layout import fingerprint
+from crawl_pipeline.warehouse.records import fingerprint
 from tests.receivers import Webhook
 from tests.support import HOST, html, redirect, response
 from tests.test_alerts import FIRST, SECOND, configure, crawl_and_build, tick

@@ -7,8 +7,9 @@ import shutil
 
 import pytest
 
-from crawl_pipeline.extract.wide import files
+from crawl_pipeline.extract.readers.base import Reading
 from crawl_pipeline.model import urls
+from crawl_pipeline.model.manifests import ChunkFacts
 from tests.readers.exports import report
 from tests.support import HOST, cli, html, record, redirect, request, response, small_site
 
@@ -252,7 +253,7 @@ def test_a_day_stored_in_the_older_spelling_gives_only_real_changes(project, mon
     with monkeypatch.context() as older:
         older.setattr(urls, "_respelled", str)
         older.setattr(urls, "_forms", urls._forms.__wrapped__)
-        older.setattr(files, "FORMS_VERSION", 1)
+        older.setattr(Reading, "facts", lambda reading, counts: ChunkFacts(datasource=reading.datasource, **counts))
         project.crawl(DAYS[0], crawl("Old"))
         project.build()
     assert ("/a|b",) in project.rows("select url_canonical from pages")

@@ -48,10 +48,10 @@ def redirect(name, final, **columns):
 def rank(tmp_path):
     def run(links=(), fetches=(), redirects=(), threads=None):
         path = tmp_path / "pagerank.parquet"
-        with Database("1GB", threads) as db:
+        with Database("1GB", threads=threads) as db:
             for name, table, rows in (
                 ("day_links", tables.CHUNK_LINKS, links),
-                ("day_fetches", tables.FETCHES, fetches),
+                ("day_fetches", tables.fetches(()), fetches),
                 ("day_redirects", tables.REDIRECTS, redirects),
             ):
                 db.parquet_view("no_rows", [], table)

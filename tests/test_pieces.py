@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline.assets.diff import page_changes
+from crawl_pipeline.assets.diff import comparing
 from crawl_pipeline.assets.pages import revisits
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract import wide
 from crawl_pipeline.extract.readers import warc_rows
 from crawl_pipeline.extract.readers.base import Rows
 from crawl_pipeline.extract.readers.warc_records import read_records
+from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.runtime.workers import Workers, flat_map
 from tests.support import HOST, Folder, html, response
 
@@ -44,12 +45,12 @@ def test_the_size_of_the_pieces_changes_no_result(tmp_path, monkeypatch):
     monkeypatch.setattr(wide, "_MOST_LINKS_PER_SLICE", 4)
     monkeypatch.setattr(revisits, "_FETCHES_PER_BATCH", 9)
     monkeypatch.setattr(revisits, "_LINKS_PER_BATCH", 5)
-    monkeypatch.setattr(page_changes, "_ROWS_PER_PASS", 9)
+    monkeypatch.setattr(comparing, "_ROWS_PER_PASS", 9)
     assert three_days(Folder(tmp_path / "pieces")) == whole
 
 
 def link_slices(rows):
-    return [table for name, table in wide.widen(rows, "v", ()) if name == "links"]
+    return [table for name, table in wide.widen(rows, "v", Shaping((), {})) if name == "links"]
 
 
 @pytest.mark.parametrize("in_link_table", [False, True])

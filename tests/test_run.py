@@ -95,7 +95,8 @@ def test_the_three_questions(project):
 def test_other_programs_read_every_file_and_find_the_declared_columns(project):
     project.crawl(ONE, small_site())
     project.build()
-    by_name = {"pages": tables.CHUNK_PAGES, "links": tables.CHUNK_LINKS, "borrowed_links": tables.CHUNK_LINKS}
+    by_name = {"pages": tables.chunk_pages(()), "links": tables.CHUNK_LINKS, "borrowed_links": tables.CHUNK_LINKS}
+    by_name |= {"fetches": tables.fetches(()), "snapshot": tables.snapshot(())}
     for path in project.warehouse.rglob("*.parquet"):
         declared = by_name.get(path.stem) or getattr(tables, path.stem.upper())
         assert polars.read_parquet(path).columns == pq.read_table(path).column_names == [c.name for c in declared]

@@ -6,6 +6,7 @@ import pytest
 
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.records import stage_json
 from crawl_pipeline.warehouse.storage.location import Location
 
 AWKWARD_NAMES = ["a b", "g[1]", "g1", "st*r", "wh?t", "x?versionId=1", "100%25+&=#", "größe/页", "site=007/a"]
@@ -61,9 +62,8 @@ class TestLocation:
         warehouse = Warehouse(root)
         with warehouse.staging() as staging:
             for text in ("1", "2"):
-                (staging / "file").write_text(text)
-                warehouse.add(warehouse.chunk("version"), staging / "file")
-        assert (warehouse.chunk("version") / "file").read_json() == 1
+                warehouse.add(warehouse.chunk("version"), stage_json(staging / "file", {"text": text}))
+        assert (warehouse.chunk("version") / "file").read_json()["text"] == "1"
 
 
 def test_content_is_synced_before_it_is_named_and_the_name_before_the_next_step(tmp_path, monkeypatch):

@@ -109,8 +109,8 @@ def test_crawled_text_is_not_taken_for_the_checksum(project):
     ("name", "sound", "broken"),
     [
         (
-            "models/diff/page_changes",
-            "differs(new.title, old.title, new.title_known and old.title_known) as",
+            "models/diff/compared",
+            "differs(new.${text}, old.${text}, both_know_${text}) as",
             "true as",
         ),
         ("models/snapshot", "from day_fetches", "from day_fetches, range(2)"),

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.records import Record
 
 CRITICAL_FINDINGS = "critical_findings"
 FAILED_CRAWL = "failed_crawl"

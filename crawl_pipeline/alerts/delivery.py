@@ -12,7 +12,8 @@ from crawl_pipeline.alerts.messages import message_about
 from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
 from crawl_pipeline.alerts.receivers import DeliveryError, MessageRefusedError, Receiver
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.warehouse.layout import Record, Warehouse
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.records import Record
 
 # A receiver that has been down for longer than this is tried only this often: a wrong password can lock an account.
 RETRY_INTERVAL = timedelta(minutes=15)

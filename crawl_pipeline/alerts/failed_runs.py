@@ -10,8 +10,8 @@ from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_o
 from crawl_pipeline.assets.staleness import Plan
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.warehouse.crawl_folder import is_day, is_side_file
-from crawl_pipeline.warehouse.layout import Record, fingerprint
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import Record, fingerprint
 from crawl_pipeline.warehouse.site import Site
 from crawl_pipeline.warehouse.storage.location import Location
 

@@ -3,12 +3,12 @@
 import duckdb
 
 from crawl_pipeline.alerts.alert import TOP_PAGES
+from crawl_pipeline.assets.build import open_database
 from crawl_pipeline.assets.staleness import Plan
-from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.errors import DamagedError, PipelineError, explained_failures
 from crawl_pipeline.model.wording import finding_detail
-from crawl_pipeline.query.views import create_day_views
-from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.query import views
+from crawl_pipeline.warehouse.records import Record
 
 _MOST_CRITICAL = 100
 
@@ -16,8 +16,14 @@ _MOST_CRITICAL = 100
 def top_pages(plan: Plan, day: str) -> tuple[list[Record], int]:
     """The gravest findings of a published diff, none of them tentative, and how many in all are critical."""
     try:
-        with explained_failures(), Database(plan.site.project.settings.memory_limit) as db:
-            create_day_views(db, plan, day)
+        with explained_failures(), open_database(plan.site) as db:
+            views.create_snapshot_view(db, plan, day)
+            for view, each in (("ranks", day), ("previous_ranks", views.create_diff_views(db, plan, day))):
+                try:
+                    views.create_ranks_view(db, view, plan, each)
+                except DamagedError:  # Findings are better told without ranks than not at all.
+                    views.create_ranks_view(db, view, plan, None)
+            views.create_finding_views(db, plan.site.settings.segments)
             findings = db.rows("views/top_findings", most=_MOST_CRITICAL, with_tentative=False)
     except duckdb.Error as error:  # as when a run replaces a file under the query
         raise PipelineError(str(error).splitlines()[0]) from error

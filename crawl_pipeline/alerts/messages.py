@@ -15,7 +15,7 @@ from crawl_pipeline.alerts.alert import (
     Alert,
 )
 from crawl_pipeline.model.wording import all_masked, counted, printable
-from crawl_pipeline.warehouse.layout import Record, fingerprint
+from crawl_pipeline.warehouse.records import Record, fingerprint
 
 _HEADLINES = {
     CRITICAL_FINDINGS: "critical findings",

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.alerts.alert import MISSING_CRAWL, Alert
 from crawl_pipeline.errors import PipelineError, StorageError
+from crawl_pipeline.model.manifests import Chunk, Manifest
 from crawl_pipeline.warehouse.crawl_folder import REMOVED_SUFFIX, is_side_file
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.site import MANIFEST, Site
 from crawl_pipeline.warehouse.storage.location import Location
 
@@ -64,24 +64,23 @@ def _files(site: Site, day: str) -> _Files:
     try:
         if not (manifest := site.manifest(day)):
             return _Files([], [], names)
-        read = {file["name"] for file in manifest["files"]}
+        read = {file.name for file in manifest.files}
         files = _Files([], [], [name for name in names if name not in read])
-        for chunk in manifest["chunks"]:
-            if chunk["day"] == day:
-                (files.fetches if _has_fetches(site, manifest, chunk) else files.supplements).append(chunk["name"])
+        for chunk in manifest.chunks:
+            if chunk.day == day:
+                (files.fetches if _has_fetches(site, manifest, chunk) else files.supplements).append(chunk.name)
     except StorageError:
         raise
-    except (PipelineError, KeyError, OSError, pa.ArrowException):  # damage must not make a crawl seem missing
+    except (PipelineError, OSError, pa.ArrowException):  # damage must not make a crawl seem missing
         return _Files([], [], names or [MANIFEST])
     return files
 
 
-def _has_fetches(site: Site, manifest: Record, chunk: Record) -> bool:
+def _has_fetches(site: Site, manifest: Manifest, chunk: Chunk) -> bool:
     """A chunk counts measurements among its fetches, so its rows are read where the day's own counts leave a doubt."""
-    if not (chunk["fetches"] and manifest["facts"]["fetches"]):
+    if not (chunk.fetches and manifest.facts.fetches):
         return False
-    is_archive = chunk["datasource"] in ("warc", "wacz")
-    return is_archive or not _holds_measurements(site.project.warehouse.chunk(chunk["version"]))
+    return chunk.is_archive or not _holds_measurements(site.project.warehouse.chunk(chunk.version))
 
 
 @lru_cache(maxsize=10_000)

@@ -13,12 +13,13 @@ from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
 from crawl_pipeline.alerts.findings import top_pages
 from crawl_pipeline.alerts.missing import missing_crawl
 from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
-from crawl_pipeline.assets.staleness import ASSETS, Plan, State, Status
+from crawl_pipeline.assets.registry import ASSETS
+from crawl_pipeline.assets.staleness import Plan, State, Status
 from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
 from crawl_pipeline.model.wording import counted
 from crawl_pipeline.warehouse.crawl_folder import is_day
-from crawl_pipeline.warehouse.layout import Record, fingerprint
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import Record, fingerprint
 from crawl_pipeline.warehouse.tolerant import TolerantSite
 
 # How long alerts wait for unbuilt days when nothing is building them.

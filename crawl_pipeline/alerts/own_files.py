@@ -7,7 +7,7 @@ from uuid import uuid4
 from pydantic import BaseModel, ValidationError
 
 from crawl_pipeline.errors import PipelineError, explained_failures
-from crawl_pipeline.warehouse.layout import Record, read_record
+from crawl_pipeline.warehouse.records import Record, read_record
 from crawl_pipeline.warehouse.storage.location import Location
 from crawl_pipeline.warehouse.tolerant import is_outage
 

@@ -1,17 +1,23 @@
-"""What every stage takes."""
+"""What the function that builds an asset is given."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
-from crawl_pipeline.assets.staleness import Check, Plan
+from crawl_pipeline.assets.staleness import Plan
+from crawl_pipeline.model.manifests import Check
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record, Warehouse
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.records import Record
 from crawl_pipeline.warehouse.site import Site
+
+
+def open_database(site: Site) -> Database:
+    return Database(site.project.settings.memory_limit, site.settings.own_fields)
 
 
 @dataclass(frozen=True)
 class Build:
-    """One asset of one day. The stage leaves the asset's files in `staging`, or raises CheckFailedError."""
+    """One asset of one day. Its function leaves the asset's files in `staging`, or raises CheckFailedError."""
 
     plan: Plan
     day: str
@@ -28,7 +34,7 @@ class Build:
         return self.site.project.warehouse
 
     def database(self) -> Database:
-        return Database(self.site.project.settings.memory_limit)
+        return open_database(self.site)
 
     def record(self, *checks: Check, **more: object) -> Record:
         return {"inputs": self.inputs, "checks": checks, **more}

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from crawl_pipeline.assets.staleness import ASSETS, Plan, State
+from crawl_pipeline.assets.registry import ASSETS
+from crawl_pipeline.assets.staleness import Plan, State
+from crawl_pipeline.model.manifests import Manifest
 from crawl_pipeline.model.wording import counted, diff_summary
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.site import REPORT_FILE, Site
 from crawl_pipeline.warehouse.storage.location import Location
 
-Missing = Callable[[Record], list[Location]]
+Missing = Callable[[Manifest], list[Location]]
 
 
 class DayStatus(NamedTuple):
@@ -43,7 +44,7 @@ def _day_status(plan: Plan, day: str, missing: Missing) -> DayStatus:
         change = diff_summary(diff) if diff["previous_day"] else "first crawl"
         details.append(f"{counted(statuses['pages'].facts['pages'], 'page')}; {change}")
     state, pages = plan.day_state(day), statuses["pages"]
-    if pages.state is State.DONE and (files := missing(pages.record)):
+    if pages.state is State.DONE and (files := missing(plan.site.published_manifest(day))):
         state, details = State.STALE, [f"{files[0]} is missing. `crawl-pipeline verify` says more."]
     deleted = [] if "error" in pages.record else plan.site.deleted_files(day)
     return DayStatus(plan.site.name, day, state, "\n".join(details), pages.record.get("ignored", []), deleted)

@@ -1,25 +1,16 @@
 """Brings one asset of one day up to date: build aside, check, look at the inputs again, publish."""
 
 from collections.abc import Callable
+from pkgutil import resolve_name
 
 from crawl_pipeline.assets.build import Build
-from crawl_pipeline.assets.diff.asset import build_diff
-from crawl_pipeline.assets.pagerank.asset import build_pagerank
-from crawl_pipeline.assets.pages.asset import build_pages
-from crawl_pipeline.assets.snapshot import build_snapshot
-from crawl_pipeline.assets.staleness import ASSETS, Check, Plan, State, Status, failure_file
+from crawl_pipeline.assets.registry import ASSETS, upstream_of
+from crawl_pipeline.assets.staleness import Plan, State, Status, failure_file
 from crawl_pipeline.errors import CheckFailedError, InputsChangedError, explained_failures
-from crawl_pipeline.report import build_report
+from crawl_pipeline.model.manifests import Check
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.site import Site
 
-STAGES: dict[str, Callable[[Build], None]] = {
-    "pages": build_pages,
-    "pagerank": build_pagerank,
-    "snapshot": build_snapshot,
-    "diff": build_diff,
-    "report": build_report,
-}
 _ATTEMPTS = 5
 
 
@@ -32,7 +23,7 @@ def materialize(project: Project, site: str, day: str, asset: str, force: bool =
     with explained_failures():
         for _ in range(_ATTEMPTS):
             plan = look()
-            for upstream in ASSETS[asset].upstream:
+            for upstream in upstream_of(asset):
                 if plan.status(day, upstream).state is State.STALE:
                     materialize(project, site, day, upstream)
                     plan = look()
@@ -56,7 +47,7 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
 
     with warehouse.staging() as staging:
         try:
-            STAGES[asset](Build(plan, day, inputs, staging, force))
+            resolve_name(ASSETS[asset].build)(Build(plan, day, inputs, staging, force))
         except Exception as error:
             if _is_overtaken(plan, look(), day, asset):
                 return False

@@ -3,17 +3,20 @@
 from pathlib import Path
 
 from crawl_pipeline.assets.build import Build
-from crawl_pipeline.assets.staleness import Check
+from crawl_pipeline.assets.diff.comparing import compare_pairs
 from crawl_pipeline.errors import CheckFailedError, PipelineError
-from crawl_pipeline.model.tables import SNAPSHOT
+from crawl_pipeline.model import tables
+from crawl_pipeline.model.fields import signatures
+from crawl_pipeline.model.manifests import Check, Scope
 from crawl_pipeline.model.wording import counted
 from crawl_pipeline.warehouse.database import Database, Layout
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.merged import Merged
-from crawl_pipeline.warehouse.scope import Scope, diff_patterns, patterns
+from crawl_pipeline.warehouse.records import Record
+from crawl_pipeline.warehouse.scope import diff_patterns, patterns
 from crawl_pipeline.warehouse.site import SNAPSHOT_FILE
 
 SELF_DIFF_PASSED = Check("self_diff_empty", True, "Diffed against itself, the snapshot gives no row.")
+_ROWS_JOINED = 20_000
 
 
 def build_snapshot(build: Build) -> None:
@@ -22,7 +25,7 @@ def build_snapshot(build: Build) -> None:
     with build.database() as db:
         # The footer is written before the check runs, but the file is published only if it passes.
         rows = write_snapshot(db, merged, scope, path, build.record(SELF_DIFF_PASSED, scope=scope))
-        if merged.facts["documents"] and not rows:  # every diff would be empty, whatever happened
+        if merged.manifest.facts.documents and not rows:  # every diff would be empty, whatever happened
             raise PipelineError(
                 f"{build.site.name} {build.day}: `include` {scope['include']} and `exclude` {scope['exclude']} leave "
                 "no page. They are matched against whole URLs. Correct them, and use `crawl-pipeline run --rescope`."
@@ -35,12 +38,12 @@ def build_snapshot(build: Build) -> None:
 def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path, footer: Record) -> int:
     merged.create_view(db, "fetches")
     included, excluded = patterns(scope)
-    only_measured = not merged.facts["fetches"]
+    only_measured = not merged.manifest.facts.fetches
     return db.write(
         "models/snapshot",
-        SNAPSHOT,
+        tables.snapshot(db.own_fields),
         path,
-        footer,
+        footer | {"fields": signatures(db.own_fields)},
         Layout.QUICK,
         included=included,
         excluded=excluded,
@@ -49,19 +52,17 @@ def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path
 
 
 def self_diff(db: Database, path: Path) -> Check:
-    """Run the diff's own SQL on the snapshot and itself, with no tolerance."""
-    db.parquet_view("snapshot", [path], SNAPSHOT)
-    with db.schema("previous"):
-        db.parquet_view("snapshot", [path], SNAPSHOT)
-    # The diff looks only at rows whose fingerprints differ. Here none does, so every row is made a suspect.
-    db.execute("create or replace view suspects as select url_key from snapshot")
-    params = {"presence_known": True, "lcp_tolerance": 0.0, "score_tolerance": 0.0, **diff_patterns(None, None)}
-    db.table("page_changes", "models/diff/page_changes", **params)
-    db.table("offenders", "checks/self_diff_empty")
-    if rows := db.count("offenders"):
-        examples = ", ".join(
-            url for (url,) in db.execute("select distinct url from offenders order by 1 limit 3").fetchall()
-        )
-        message = f"Diffed against itself, the snapshot gives {counted(rows, 'row')}, such as {examples}."
-        return Check("self_diff_empty", False, message)
+    """Runs the diff's own SQL on the snapshot and itself, with no tolerance."""
+    db.parquet_view("snapshot", [path], tables.snapshot(db.own_fields))
+    db.execute("create schema if not exists previous; create or replace view previous.snapshot as from main.snapshot")
+    # Equal fingerprints would leave the diff nothing to look at. Its joins get a sample, and its comparison every row.
+    db.execute("create or replace table suspects as select url_key from snapshot limit $rows", rows=_ROWS_JOINED)
+    params = {"presence_known": True, "is_crawled": True, "lcp_tolerance": 0.0, "score_tolerance": 0.0}
+    for pairs in ("models/diff/pairs", "checks/self_pairs")[: 2 if db.count("snapshot") > _ROWS_JOINED else 1]:
+        compare_pairs(db, pairs, **params, **diff_patterns(None, None))
+        db.table("offenders", "checks/self_diff_empty")
+        if rows := db.count("offenders"):
+            examples = db.execute("select distinct url from offenders order by url limit 3").fetchall()
+            message = f"Diffed against itself, the snapshot gives {counted(rows, 'row')}, such as "
+            return Check("self_diff_empty", False, f"{message}{', '.join(url for (url,) in examples)}.")
     return SELF_DIFF_PASSED

@@ -3,43 +3,14 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import islice
-from typing import NamedTuple
 
+from crawl_pipeline.assets.registry import ASSETS, upstream_of
 from crawl_pipeline.errors import PipelineError, StorageError
-from crawl_pipeline.warehouse.layout import Record, fingerprint
-from crawl_pipeline.warehouse.site import MANIFEST, RANKS_FILE, REPORT_FILE, SNAPSHOT_FILE, Site
+from crawl_pipeline.model.manifests import Check
+from crawl_pipeline.warehouse.records import Record, fingerprint
+from crawl_pipeline.warehouse.site import Site
 
-# Raise this when the same input file would give other rows.
-EXTRACTOR_VERSION = 3
 TREND_CRAWLS = 30
-
-
-class Asset(NamedTuple):
-    upstream: tuple[str, ...]
-    checks: tuple[str, ...]
-    files: tuple[str, ...]  # in the order of publication; the last one's record speaks for the asset
-    logic: int = 1  # raise this when the same inputs would give another result
-
-
-# In build order. `pages` stands for the chunks and the links too, which are published with it.
-ASSETS = {
-    "pages": Asset((), ("complete_input",), (MANIFEST,), logic=3),
-    "pagerank": Asset(("pages",), ("rank_valid",), (RANKS_FILE,)),
-    "snapshot": Asset(("pages",), ("self_diff_empty",), (SNAPSHOT_FILE,), logic=2),
-    "diff": Asset(
-        ("snapshot",),
-        ("same_scope", "size_ratio"),
-        ("redirect_diff.parquet", "broken_links.parquet", "diff.parquet"),
-        logic=2,
-    ),
-    "report": Asset(("pagerank", "diff"), (), (REPORT_FILE,), logic=2),
-}
-PUBLISHED_WITH_PAGES = ("chunks", "links")
-
-
-def with_upstream(asset: str) -> list[str]:
-    needed = {asset, *(name for upstream in ASSETS[asset].upstream for name in with_upstream(upstream))}
-    return [name for name in ASSETS if name in needed]
 
 
 class State(StrEnum):
@@ -48,13 +19,6 @@ class State(StrEnum):
     FAILED = "failed"  # a check kept it from being published, and would again
     BLOCKED = "blocked"  # something upstream failed
     NO_CRAWL = "no crawl"
-
-
-class Check(NamedTuple):
-    name: str
-    passed: bool
-    message: str
-    exit_code: int = 1  # if it failed
 
 
 @dataclass(frozen=True)
@@ -115,34 +79,7 @@ class Plan:
 
     def inputs(self, day: str, asset: str) -> Record:
         """Everything that decides the asset's content. What is upstream must have been published."""
-        site, settings = self.site, self.site.settings
-        inputs: Record = {"logic": ASSETS[asset].logic}
-        if asset == "pages":
-            files = self._carried_files(day) if settings.carry_forward else self._own_files(day)
-            shaping = fingerprint([EXTRACTOR_VERSION, settings.columns])
-            return inputs | {"files": files, "shaping": shaping, "scope": site.scope(day)}
-        manifest = site.manifest(day) or {}
-        if asset == "pagerank":
-            return inputs | {"merged": manifest.get("merged")}
-        if asset == "snapshot":
-            return inputs | {"merged": manifest.get("merged"), "scope": manifest.get("scope")}
-        previous = site.previous_crawl(day)
-        if asset == "report":
-            trend = [
-                (each, self._made_from(each, "snapshot"), self._made_from(each, "diff")) for each in self.trend(day)
-            ]
-            ranks = [self._made_from(each, "pagerank") for each in (day, previous)]
-            return inputs | {
-                "trend": fingerprint(trend),
-                "ranks": ranks,
-                "segments": fingerprint([*settings.segments.items()]),
-            }
-        return inputs | {
-            "snapshot": self._made_from(day, "snapshot"),
-            "previous_day": previous,
-            "previous_snapshot": self._made_from(previous, "snapshot"),
-            "settings": [settings.lcp_tolerance_ms, settings.score_tolerance, settings.max_diff_ratio],
-        }
+        return {"logic": ASSETS[asset].logic, **ASSETS[asset].inputs(self, day)}
 
     def trend(self, day: str) -> list[str]:
         """The crawls that the day's report looks back on, oldest first and ending with the day."""
@@ -155,15 +92,15 @@ class Plan:
             pool = ""
             for each in self.site.folders:
                 self._lender_pools[each] = pool
-                if made_from := self._made_from(each, "pages"):
-                    pool = fingerprint([pool, made_from])
+                if made := self.made_from(each, "pages"):
+                    pool = fingerprint([pool, made])
         return self._lender_pools[day]
 
     def _find_status(self, day: str, asset: str) -> Status:
         site = self.site
         if not site.has_crawl(day):
             return Status(State.NO_CRAWL)
-        upstream = {self.status(day, name).state for name in ASSETS[asset].upstream}
+        upstream = {self.status(day, name).state for name in upstream_of(asset)}
         if upstream & {State.FAILED, State.BLOCKED}:
             return Status(State.BLOCKED)
         if State.STALE in upstream:
@@ -179,24 +116,26 @@ class Plan:
             return Status(State.STALE)
         return Status(State.DONE, records[-1])
 
-    def _made_from(self, day: str | None, asset: str) -> str | None:
+    def made_from(self, day: str | None, asset: str) -> str | None:
+        """A hash of the inputs of what is published, which changes whenever its content may have."""
         if (day, asset) not in self._fingerprints:
             record = self.published(day, asset) if day else None
             self._fingerprints[day, asset] = fingerprint(record["inputs"]) if record else None
         return self._fingerprints[day, asset]
 
-    def _own_files(self, day: str) -> str:
+    def own_files(self, day: str) -> str:
         own = self.site.day_files(day)
         return fingerprint([[(file.name, file.digest) for file in own.files], own.removed])
 
-    def _carried_files(self, day: str) -> str:
+    def carried_files(self, day: str) -> str:
+        """A hash of the day's own files and of those of every earlier day."""
         chain = ""
         for each in self.site.folders:
             if each <= day:
                 if each not in self._carried:
                     own = self.site.day_files(each)
                     self._carried[each] = (
-                        fingerprint([chain, self._own_files(each)]) if own.files or own.removed else chain
+                        fingerprint([chain, self.own_files(each)]) if own.files or own.removed else chain
                     )
                 chain = self._carried[each]
         return chain

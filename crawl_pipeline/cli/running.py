@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 
 from crawl_pipeline.alerts import note_failed_run, notify
 from crawl_pipeline.assets.pages.file_notes import file_notes
-from crawl_pipeline.assets.staleness import ASSETS, PUBLISHED_WITH_PAGES, Plan, State, with_upstream
+from crawl_pipeline.assets.registry import ASSETS, OUTPUTS, with_upstream
+from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.assets.upkeep.verification import Inventory
 from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
 from crawl_pipeline.crawler.command import crawl
 from crawl_pipeline.crawler.waiting import store_waiting_crawls
 from crawl_pipeline.errors import DamagedError, PipelineError, StorageError, explained_failures
+from crawl_pipeline.model.manifests import Manifest
 from crawl_pipeline.model.settings import SETTINGS_FILE
 from crawl_pipeline.model.wording import counted, diff_summary, first_few
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.processes import stoppable
 from crawl_pipeline.warehouse.crawl_folder import check_day_option
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.site import Site
 
@@ -36,9 +37,9 @@ def run_project(
 ) -> int:
     """Returns the exit status."""
     check_day_option(day)
-    if only is not None and only not in (names := (*PUBLISHED_WITH_PAGES, *ASSETS)):
-        raise PipelineError(f"--only {only}: there is no such asset. Choose from {', '.join(names)}.")
-    run = _Run(project, day, "pages" if only in PUBLISHED_WITH_PAGES else only, rescope)
+    if only is not None and only not in OUTPUTS:
+        raise PipelineError(f"--only {only}: there is no such asset. Choose from {', '.join(OUTPUTS)}.")
+    run = _Run(project, day, only and OUTPUTS[only], rescope)
     for fault in project.misplaced(site) if day is None else ():
         run.fail(fault)
     sites = project.choose_sites(site)
@@ -189,12 +190,12 @@ class _Run:
             self._fail_and_note(name, day, error)
         if work or repair or is_latest:
             self._answer_for(plan, day, worked=bool(work or repair), has_errors=bool(errors))
-        if "pages" in work and (manifest := self._published(plan, day)) != published:
-            for sentence in file_notes(plan.site, day, manifest or {}, published or {}):
-                note(f"{name}  {day}  {sentence}")
+        if "pages" in work and (manifest := self._published(plan, day)) and manifest != published:
+            for sentence in file_notes(plan.site, day, manifest, published):
+                say(f"  {sentence}")
         return plan
 
-    def _published(self, plan: Plan, day: str) -> Record | None:
+    def _published(self, plan: Plan, day: str) -> Manifest | None:
         with suppress(DamagedError):  # building the day reports it
             return plan.site.manifest(day)
         return None
@@ -213,8 +214,8 @@ class _Run:
             parts.append(f"since {previous}: {diff_summary(diff.facts)}" if previous else "first crawl")
         failed = [check for status in statuses.values() for check in status.checks if not check.passed]
         is_sound = not failed and not has_errors and all(status.state is State.DONE for status in statuses.values())
-        verdict = ("done" if worked else "up to date") if is_sound else "failed"
-        say(f"{plan.site.name}  {day}  {verdict}{': ' if parts else ''}{'; '.join(parts)}")
+        outcome = ("done" if worked else "up to date") if is_sound else "failed"
+        say(f"{plan.site.name}  {day}  {outcome}{': ' if parts else ''}{'; '.join(parts)}")
         for check in failed:
             if check.exit_code == 1:
                 say_check(check)

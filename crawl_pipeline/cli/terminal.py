@@ -12,7 +12,7 @@ from crawl_pipeline.model.wording import finding_detail, printable
 from crawl_pipeline.runtime import progress
 
 if TYPE_CHECKING:
-    from crawl_pipeline.assets.staleness import Check
+    from crawl_pipeline.model.manifests import Check
     from crawl_pipeline.warehouse.database import Database
 
 _SEVERITY_COLOURS = {"critical": "red", "warning": "yellow", "info": None}
@@ -31,8 +31,8 @@ def complain(message: str) -> None:
 
 
 def say_check(check: "Check") -> None:
-    verdict = typer.style("PASS", fg="green") if check.passed else typer.style("FAIL", fg="red", bold=True)
-    typer.echo(f"{verdict} {check.name}: {printable(check.message)}")
+    word = typer.style("PASS", fg="green") if check.passed else typer.style("FAIL", fg="red", bold=True)
+    typer.echo(f"{word} {check.name}: {printable(check.message)}")
 
 
 def say_findings(db: "Database", most: int) -> None:

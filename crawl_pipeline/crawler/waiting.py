@@ -15,8 +15,8 @@ from filelock import FileLock
 from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
 from crawl_pipeline.warehouse.crawl_folder import CRAWLED_MARKER, content_digests, is_day
 from crawl_pipeline.warehouse.home import home_folder
-from crawl_pipeline.warehouse.layout import fingerprint
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.storage.location import Location
 
 # There while files arrive one by one. Being empty, it fails `complete_input`, so that half a crawl is never published.

@@ -1,5 +1,6 @@
 """Turns input files into chunks, on every core."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -14,36 +15,24 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawl_pipeline.assets.staleness import EXTRACTOR_VERSION
 from crawl_pipeline.errors import InputsChangedError, NoCrawlError, UnreadableError
 from crawl_pipeline.extract.readers import open_source
-from crawl_pipeline.extract.readers.base import FIELDS, Reading, Rows, Source
+from crawl_pipeline.extract.readers.base import Rows, Source
+from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.extract.wide import WideRows, widen
 from crawl_pipeline.extract.wide.files import write_wide
-from crawl_pipeline.model.urls import Rewrite
+from crawl_pipeline.model.manifests import ChunkFacts, Rejection
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, processes_within
-from crawl_pipeline.warehouse.layout import Record, Warehouse, fingerprint, read_record
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.records import parsed, read_record
 from crawl_pipeline.warehouse.storage import leases
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
 
 # Small files go to a process in groups.
 _GROUP_BYTES = 16 * 2**20
 _GROUP_FILES = 250
-_COUNTS = ("links", "fetches", "answers", "revisits", "bad_pages")
-_UNREAD_COLUMNS_KEPT = 20
 _ANSWERS = pa.array(["answer", "measurement"])
-
-
-@dataclass(frozen=True)
-class Shaping:
-    """The settings that shape a chunk."""
-
-    rewrite: Rewrite
-    columns: dict[str, str]
-
-    def version(self, digest: str) -> str:
-        return fingerprint([digest, EXTRACTOR_VERSION, self.rewrite, self.columns])
 
 
 @dataclass(frozen=True)
@@ -53,12 +42,15 @@ class Task:
     version: str
 
 
-def chunk_facts(warehouse: Warehouse, versions: Sequence[str]) -> dict[str, Record]:
-    """For each version that has been read: its chunk's counts, or that it is `ignored` or `unreadable`."""
+def chunk_facts(warehouse: Warehouse, versions: Sequence[str]) -> dict[str, ChunkFacts | Rejection]:
+    """What came of each version that has been read."""
 
-    def facts(version: str) -> Record | None:
-        record = read_record(warehouse.chunk(version) / "pages.parquet") or read_record(warehouse.verdict(version))
-        return record["facts"] if record else None
+    def facts(version: str) -> ChunkFacts | Rejection | None:
+        _, pages = warehouse.chunk_files(version)
+        if record := read_record(pages):
+            return parsed(ChunkFacts, record["facts"], pages)
+        record = read_record(warehouse.rejection(version))
+        return parsed(Rejection, record["facts"], warehouse.rejection(version)) if record else None
 
     with ThreadPoolExecutor(1 if warehouse.root.is_local else 16) as threads:
         return {version: found for version, found in zip(versions, threads.map(facts, versions), strict=True) if found}
@@ -78,7 +70,7 @@ def group_tasks(tasks: Sequence[Task]) -> Iterator[list[Task]]:
 
 
 def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memory_limit: str) -> None:
-    """Publish a chunk, or a verdict, for each task."""
+    """Publish a chunk, or a rejection, for each task."""
     groups = sorted(group_tasks(tasks), key=_size, reverse=True)
     processes = processes_within(memory_limit)
     total = _size(tasks)
@@ -105,18 +97,18 @@ def _extract_group(
         for number, task in enumerate(tasks):
             folder = Path(own, str(number))
             folder.mkdir()
-            facts = _stage_chunk(task, shaping, folder, mapper)
+            rejection = _stage_chunk(task, shaping, folder, mapper)
             # The version stands for the bytes that were hashed, and must never name any others.
             if task.file.info().stamp != task.info.stamp:
                 raise InputsChangedError(f"{task.file} changed while it was being read. Run again once it is complete.")
-            if "datasource" in facts:
+            if rejection is None:
                 files = (folder / "links.parquet", folder / "pages.parquet")
                 # The context holds this run's lease.
                 publishing.append(
                     publishers.submit(copy_context().run, warehouse.add, warehouse.chunk(task.version), *files)
                 )
             else:
-                warehouse.write_json(warehouse.verdict(task.version), {"facts": facts})
+                warehouse.write_json(warehouse.rejection(task.version), {"facts": rejection.as_json()})
         for published in publishing:
             published.result()
     return [task.info.size for task in tasks]
@@ -126,52 +118,45 @@ def _size(tasks: Sequence[Task]) -> int:
     return sum(task.info.size for task in tasks)
 
 
-def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) -> Record:
-    """Returns the chunk's counts, or that the file is `ignored` or `unreadable`."""
+def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) -> Rejection | None:
+    """Leaves the chunk's files in `staging`, or returns why the file gives none."""
+    counts: Counter[str] = Counter()
     try:
         with task.file.local_copy() as path:
-            reading = open_source(Source(path, shaping.columns))
+            reading = open_source(Source(path, shaping.columns, shaping.own_fields))
             if not reading:
-                return {"ignored": True}
-            to_wide = partial(_wide_rows, to_rows=reading.to_rows, version=task.version, rewrite=shaping.rewrite)
-            facts: Record = {**_described(reading), **dict.fromkeys(_COUNTS, 0)}
-            batches = _counted(mapper(to_wide, reading.batches), facts, task)
+                return Rejection(ignored=True)
+            to_wide = partial(_wide_rows, to_rows=reading.to_rows, version=task.version, shaping=shaping)
+            batches = _counted(mapper(to_wide, reading.batches), counts, task, reading.datasource)
             with closing(reading.batches):
-                write_wide(batches, staging / "pages.parquet", staging / "links.parquet", lambda: {"facts": facts})
+                files = staging / "pages.parquet", staging / "links.parquet"
+                write_wide(batches, *files, shaping.own_fields, lambda: {"facts": reading.facts(counts).as_json()})
     except UnreadableError as error:
-        return {"unreadable": str(error)}
+        return Rejection(unreadable=str(error))
     except NoCrawlError as error:
-        return {"ignored": str(error)}
+        return Rejection(ignored=str(error))
     finally:
         progress.report(task.file.name, task.info.size, task.info.size)
-    return {"ignored": True} if reading.datasource == "warc" and not facts["fetches"] else facts
-
-
-def _described(reading: Reading) -> Record:
-    """What the file is and which fields it gives, so that none is half read in silence."""
-    facts: Record = {"datasource": reading.datasource, "fields": [name for name in FIELDS if name in reading.fields]}
-    if reading.unread_columns is not None:
-        facts["unread_columns"] = list(dict.fromkeys(reading.unread_columns))[:_UNREAD_COLUMNS_KEPT]
-    return facts
+    return Rejection(ignored=True) if reading.datasource == "warc" and not counts["fetches"] else None
 
 
 def _wide_rows(
-    batch: Any, to_rows: Callable[[Any], Iterator[Rows]], version: str, rewrite: Rewrite
+    batch: Any, to_rows: Callable[[Any], Iterator[Rows]], version: str, shaping: Shaping
 ) -> Iterator[WideRows]:
     for rows in to_rows(batch):
-        yield from widen(rows, version, rewrite)
+        yield from widen(rows, version, shaping)
 
 
-def _counted(batches: Iterable[WideRows], facts: Record, task: Task) -> Iterator[WideRows]:
-    """Adds their counts to `facts` as they pass."""
+def _counted(batches: Iterable[WideRows], counts: Counter[str], task: Task, datasource: str) -> Iterator[WideRows]:
+    """Adds up their `counts` as they pass."""
     for name, rows in batches:
         if name == "links":
-            facts["links"] += len(rows)
+            counts["links"] += len(rows)
         else:
-            facts["fetches"] += len(rows)
-            facts["answers"] += len(pc.indices_nonzero(pc.is_in(rows["outcome"], _ANSWERS)))
-            facts["revisits"] += len(pc.indices_nonzero(rows["is_revisit"]))
-            facts["bad_pages"] += len(rows) - rows["problem"].null_count
-            if facts["datasource"] == "warc":
+            counts["fetches"] += len(rows)
+            counts["answers"] += len(pc.indices_nonzero(pc.is_in(rows["outcome"], _ANSWERS)))
+            counts["revisits"] += len(pc.indices_nonzero(rows["is_revisit"]))
+            counts["bad_pages"] += len(rows) - rows["problem"].null_count
+            if datasource == "warc":
                 progress.report(task.file.name, rows["file_offset"][-1].as_py(), task.info.size)
         yield name, rows

@@ -6,18 +6,14 @@ from functools import partial
 
 import numpy as np
 import turbohtml
-from turbohtml import Document, Element, Namespace, Text
+from turbohtml import Document, Element
 
 from crawl_pipeline.errors import BadPageError
 from crawl_pipeline.extract.robots import OUR_BOTS
+from crawl_pipeline.extract.selecting import body_fields
 from crawl_pipeline.model import limits
+from crawl_pipeline.model.fields import PAGE_FIELDS, Fields
 
-_REFRESH = re.compile(
-    r"""\s*+(?=[\d.])([0-9]*+)[\d.]*+(?=[;,\s])\s*+[;,]?\s*+(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.*))""",
-    re.IGNORECASE | re.DOTALL,
-)
-# A page that waits this long is there to be read. Its refresh is a reload or a session's time-out.
-_LONG_REFRESH_SECONDS = 60
 _XML_ENCODING = re.compile(rb"""<\?xml[^<>]{0,200}?encoding\s*=\s*["']([\w.:-]+)""")
 _CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 # <br/> is left alone, since HTML reads </br> as a second line break.
@@ -25,53 +21,38 @@ _SELF_CLOSED = re.compile(rb"""<(?!br\b)([a-zA-Z][\w:.-]*+)((?:[^<>"'/]++|"[^<"]
 _FORMATTING_TAG = re.compile(rb"<(/?(?:b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)\b[^<>]*+)>", re.IGNORECASE)
 _FEW_TAGS = 60_000
 _BYTES_PER_LINK = 120
-_NOT_FOLLOWED = frozenset(("nofollow", "ugc", "sponsored"))
-_NOTED = ("meta", "link", "title", "base", "h1", "script", "style", "noscript", "template", "svg")
+_NOTED = ("meta", "link", "base", "script", "style", "noscript", "template", "svg")
 
 
 @dataclass
 class Page:
     """A field that the page lacks is ''. The three lists hold one item a hyperlink."""
 
-    title: str = ""
-    description: str = ""
-    h1: str = ""
+    fields: dict[str, str] = field(default_factory=dict)  # The page fields, by their columns.
     robots: str = ""
     canonical: str = ""
-    refresh: str = ""
-    refresh_delay: float | None = None
+    refresh: str = ""  # The content of each meta refresh, one a line.
     base: str = ""
     encoding: str = "UTF-8"
     has_body: bool = False
     size: int = 0  # roughly how much memory its fields and links take
     hrefs: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
-    rels: list[str | None] = field(default_factory=list)
+    rels: list[str] = field(default_factory=list)
 
 
-def parse_page(body: bytes, charset: str | None = None, is_xhtml: bool = False) -> Page:
+def parse_page(body: bytes, charset: str | None = None, is_xhtml: bool = False, fields: Fields = PAGE_FIELDS) -> Page:
     if is_xhtml:
         declared = _XML_ENCODING.match(body)
         body, charset = _as_html(body), charset or (declared[1].decode() if declared else None)
     _refuse_huge_trees(body)
     document = _parse(body, charset)
     page = Page(has_body=document.select_one("body *") is not None, encoding=document.encoding or "UTF-8")
-    _note_fields(document, page)
-    page.size = len(page.robots) + len(page.canonical) + len(page.refresh) + len(page.base)
+    page.fields = body_fields(document, fields)
+    _note_signals(document, page)
+    page.size = sum(map(len, (page.robots, page.canonical, page.refresh, page.base, *page.fields.values())))
     _note_links(document, page)
     return page
-
-
-def is_nofollow(rel: str) -> bool:
-    return not _NOT_FOLLOWED.isdisjoint(rel.lower().replace(",", " ").split())
-
-
-def parse_refresh(content: str) -> tuple[str, float | None]:
-    """The target and the delay of a meta refresh or a Refresh header. The target is '' if it cannot be a redirect."""
-    match = _REFRESH.match(content)
-    if not match or (delay := float(match[1] or 0)) >= _LONG_REFRESH_SECONDS:
-        return "", None
-    return (match[2] or match[3] or match[4] or "").strip(), delay
 
 
 def _as_html(xhtml: bytes) -> bytes:
@@ -102,9 +83,8 @@ def _parse(body: bytes, charset: str | None) -> Document:
         return parse()
 
 
-def _note_fields(document: Document, page: Page) -> None:
-    """The first of each field counts. On the way, what a browser does not show is taken out of the tree."""
-    headings: list[Element] = []
+def _note_signals(document: Document, page: Page) -> None:
+    """The first canonical and base count. On the way, what a browser does not show is taken out of the tree."""
     inert: set[Element] = set()
     for element in list(document.iter_elements(_NOTED)):
         if inert and element in inert:
@@ -117,18 +97,13 @@ def _note_fields(document: Document, page: Page) -> None:
             case "script" | "style":
                 element.extract()
             case "svg" if next(element.iter_elements("a"), None) is None:
-                element.extract()  # The words in an icon are no more a heading's or a link's than an image's are.
-            case "title" if not page.title and element.namespace is Namespace.HTML:
-                page.title = element.text[: limits.MAX_TEXT_LENGTH]
+                element.extract()  # The words in an icon are no more a link's text than an image's are.
             case "base" if not page.base:
                 page.base = element.attr("href") or ""
-            case "h1":
-                headings.append(element)
             case "noscript":
                 _open_noscript(element, page)
             case "template" if element.attr("shadowrootmode") is None:
                 inert.update(element.extract().iter_elements(_NOTED))
-    page.h1 = next(filter(None, map(_heading_text, headings)), "")
 
 
 def _note_meta(meta: Element, page: Page) -> None:
@@ -136,10 +111,8 @@ def _note_meta(meta: Element, page: Page) -> None:
     content = meta.attr("content") or ""
     if name in OUR_BOTS:
         page.robots += content[: limits.MAX_TEXT_LENGTH] + "\n"
-    elif name == "description" and not page.description:
-        page.description = content[: limits.MAX_TEXT_LENGTH]
-    elif not name and not page.refresh and (meta.attr("http-equiv") or "").lower() == "refresh":
-        page.refresh, page.refresh_delay = parse_refresh(content)
+    elif not name and (meta.attr("http-equiv") or "").lower() == "refresh":
+        page.refresh += content[: limits.MAX_URL_LENGTH].replace("\n", " ") + "\n"
 
 
 def _open_noscript(noscript: Element, page: Page) -> None:
@@ -152,12 +125,6 @@ def _open_noscript(noscript: Element, page: Page) -> None:
     noscript.set_inner_html(markup)
     for meta in noscript.select("meta[name]"):
         _note_meta(meta, page)
-
-
-def _heading_text(heading: Element) -> str:
-    for line_break in list(heading.iter_elements("br")):
-        line_break.replace_with(Text(" "))
-    return heading.text[: limits.MAX_TEXT_LENGTH]
 
 
 def _note_links(document: Document, page: Page) -> None:
@@ -173,7 +140,7 @@ def _note_links(document: Document, page: Page) -> None:
                 raise BadPageError("the page's links are longer in all than a body may be")
             hrefs.append(href)
             texts.append(text)
-            rels.append(anchor.attr("rel"))
+            rels.append(anchor.attr("rel") or "")
     page.size += limits.MAX_BODY_BYTES - room + _BYTES_PER_LINK * len(hrefs)
     if len(hrefs) > limits.MAX_LINKS_PER_PAGE:
         raise BadPageError(f"the page has more than {limits.MAX_LINKS_PER_PAGE:,} links")

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from datetime import datetime, time, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
 from zoneinfo import ZoneInfo
@@ -11,9 +12,22 @@ import duckdb
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.model.column_names import MAPPABLE_COLUMNS
+from crawl_pipeline.model import tables
+from crawl_pipeline.model.fields import Fields, Selector, compared_fields, own_field
 
 SETTINGS_FILE = "crawl-pipeline.toml"
+# The names that the `columns` setting can map to a header: in tables of pages, in crawlers' exports, and for links.
+_MAPPABLE_COLUMNS = {
+    *(field.name for field in compared_fields(())),
+    *("final_url", "url", "device", "not_indexable_reason"),
+    *("content_type", "status_text", "meta_robots", "header_robots", "redirect_url", "redirect_type", "crawl_time"),
+    *("src", "dst", "text", "nofollow", "link_type", "follow", "rel"),
+}
+# A user's field stands beside these in some view, or would give its finding the name of one of ours.
+_TAKEN_NAMES = {
+    *(column.name for column in (*tables.fetches(()), *tables.snapshot(()), *tables.PAGERANK)),
+    *("day", "filename", "segment", "url_prid", "url_pagerank", "canonical", "indexability"),
+}
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -58,8 +72,16 @@ def _rewrite_rule(rule: tuple[str, str]) -> tuple[str, str]:
 
 
 def _column_name(name: str) -> str:
-    if name not in MAPPABLE_COLUMNS:
-        raise ValueError(f"unknown column; the known ones are {', '.join(sorted(MAPPABLE_COLUMNS))}")
+    if name not in _MAPPABLE_COLUMNS:
+        raise ValueError(f"unknown column; the known ones are {', '.join(sorted(_MAPPABLE_COLUMNS))}")
+    return name
+
+
+def _field_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,62}", name):
+        raise ValueError("a field's name may hold lower-case letters, digits and _, and starts with a letter")
+    if name in _TAKEN_NAMES or name.endswith("_known"):
+        raise ValueError("this name is taken by one of our columns. Choose another")
     return name
 
 
@@ -96,10 +118,20 @@ class SiteSettings(_Section):
     max_diff_ratio: Annotated[Amount, Field(gt=0)] = 0.5
     segments: dict[str, UrlPattern] = {}
     columns: dict[Annotated[str, AfterValidator(_column_name)], str] = {}
+    fields: dict[Annotated[str, AfterValidator(_field_name)], Selector] = {}
     crawl: list[str] = Field(default=[], repr=False)
     crawl_timeout: Duration = timedelta(hours=6)
     crawl_exit_codes: list[int] = Field(default=[0], min_length=1)
     expect_every: Duration | None = None
+
+    @cached_property
+    def own_fields(self) -> Fields:
+        return tuple(own_field(name, selector) for name, selector in sorted(self.fields.items()))
+
+    @property
+    def tolerances(self) -> list[float]:
+        own = (selector.tolerance for _, selector in sorted(self.fields.items()))
+        return [self.lcp_tolerance_ms, self.score_tolerance, *own]
 
     @model_validator(mode="after")
     def _crawler_knows_where_to_write(self) -> Self:

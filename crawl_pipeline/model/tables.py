@@ -1,8 +1,21 @@
 """Every stored column, declared once. The declarations drive the files' types, Dagster's metadata and the docs."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
+
+from crawl_pipeline.model.fields import (
+    CANONICAL,
+    INDEXABLE,
+    MEASUREMENTS,
+    OWN_PREFIX,
+    STATUS,
+    Field,
+    Fields,
+    compared_fields,
+    page_fields,
+)
 
 FORMAT_VERSION = 2
 # Stands in a file's record until the file is published, when storage/checksums.py fills in the digits.
@@ -13,6 +26,11 @@ class Column(NamedTuple):
     name: str
     type: str
     description: str
+    stored_as: str | None = None  # Its name in files, where that is not its name in SQL.
+
+    @property
+    def stored_name(self) -> str:
+        return self.stored_as or self.name
 
 
 Table = tuple[Column, ...]
@@ -40,22 +58,19 @@ def _pick(table: Table, *names: str) -> Table:
     return tuple(by_name[name] for name in names)
 
 
-# The text fields that the diff compares.
-TEXT_FIELDS = (
-    Column("title", "varchar", "The page's title"),
-    Column("description", "varchar", "Its meta description"),
-    Column("h1", "varchar", "Its first h1"),
-)
+def _column(field: Field) -> Column:
+    return Column(field.column, field.type, field.meaning)
+
 
 # What a reader says of one fetch. A text column is NULL where the file cannot know, and '' where there is none.
-RAW_FETCHES = (
+_RAW_FETCHES = (
     Column("position", "bigint", "The fetch's place in its file, counted from 0"),
     Column("member", "varchar", "The path inside a WACZ"),
     Column("file_offset", "bigint", "The byte at which the WARC record, or the gzip member that holds it, starts"),
     Column("url", "varchar", "The URL as found"),
     Column("outcome", "varchar", "`answer`, `failed` (no answer), `blocked` (by robots.txt) or `measurement`"),
     Column("fetched_at", "timestamp", "When it was fetched, in UTC"),
-    Column("status", "integer", "The HTTP status"),
+    _column(STATUS),
     Column("status_known", "boolean", "Whether the file could tell the status"),
     Column("content_type", "varchar", "The media type"),
     Column("fetch_dest", "varchar", "The request's Sec-Fetch-Dest header"),
@@ -71,12 +86,10 @@ RAW_FETCHES = (
     Column("meta_robots", "varchar", "The robots and googlebot meta tags, one a line"),
     Column("header_canonical", "varchar", "The canonical in a Link header"),
     Column("html_canonical", "varchar", "The canonical in the head"),
-    Column("own_indexable", "boolean", "The file's own verdict on indexability"),
-    Column("own_indexable_known", "boolean", "Whether the file gives such a verdict"),
+    Column("own_indexable", "boolean", "Whether the file itself calls the page indexable"),
+    Column("own_indexable_known", "boolean", "Whether the file says either"),
     Column("own_reason", "varchar", "The file's own reason for not being indexable"),
-    *TEXT_FIELDS,
-    Column("lcp_ms", "double", "Largest Contentful Paint, in milliseconds"),
-    Column("composite", "double", "A performance score from 0 to 100"),
+    *map(_column, MEASUREMENTS),
     Column("lcp_spread", "double", "The range of the LCP measurements, where there were several"),
     Column("score_spread", "double", "The same for the scores"),
     Column("device", "varchar", "`mobile` or `desktop`, for a measurement"),
@@ -92,13 +105,21 @@ RAW_FETCHES = (
     Column("problem", "varchar", "Why some of this fetch's fields are unknown"),
 )
 
+# These are interpreted into the columns above, and are not stored.
+_RAW_TEXTS = (
+    Column("link_header", "varchar", "The Link headers"),
+    Column("header_refresh", "varchar", "The Refresh header"),
+    Column("meta_refresh", "varchar", "The content of each meta refresh, one a line"),
+)
+
 # A link belongs to a fetch of the same file (`position`), or comes from a link table (`src`).
 RAW_LINKS = (
     Column("position", "bigint", "The position of the fetch that holds the link; negative for a link table's source"),
     Column("src", "varchar", "The linking page, as found"),
     Column("href", "varchar", "The target, as written"),
     Column("text", "varchar", "The anchor text"),
-    Column("nofollow", "boolean", "Whether the link itself is nofollow, ugc or sponsored"),
+    Column("nofollow", "boolean", "Whether the link itself is nofollow, where the file says so"),
+    Column("rel", "varchar", "Its rel attribute"),
 )
 
 _CHUNK_VERSION = Column("chunk_version", "varchar", "The chunk that it came from")
@@ -108,10 +129,10 @@ _NOINDEX = (
     Column("header_noindex", "boolean", "Whether a header says noindex"),
 )
 
-CHUNK_PAGES = (
+_CHUNK_PAGES = (
     _CHUNK_VERSION,
     *_URL,
-    *(c for c in RAW_FETCHES if c.name not in ("url", "base", "location", "refresh")),
+    *(c for c in _RAW_FETCHES if c.name not in ("url", "base", "location", "refresh")),
     Column("location", "varchar", "The target of an HTTP redirect, in canonical form"),
     Column("refresh", "varchar", "The target of a refresh that is a redirect, in canonical form"),
     Column("location_normid", "uuid", "The normid of `location`"),
@@ -138,37 +159,62 @@ CHUNK_LINKS = (
     Column("href", "varchar", "A page's relative link as written, less its fragment, for a revisit to borrow"),
 )
 
-_PAGE_STATE = (
-    *_pick(RAW_FETCHES, "status"),
-    Column("canonical_url", "varchar", "The page's own rel=canonical, in canonical form"),
-    Column("canonical_in_header", "boolean", "Whether it came in a Link header; NULL if the file cannot tell"),
-    Column("indexable", "boolean", "A 2xx answer, not noindex, and not canonicalised to another URL"),
-    Column("not_indexable_reason", "varchar", "`status`, `redirect`, `noindex`, `canonicalised`, or the file's own"),
-    *TEXT_FIELDS,
-    *_NOINDEX,
-    *(
-        Column(f"{field}_known", "boolean", f"Whether the crawl could tell the {field} field")
-        for field in ("status", "canonical", "indexable", *(column.name for column in TEXT_FIELDS))
-    ),
-    *_pick(RAW_FETCHES, "lcp_ms", "composite", "lcp_spread", "score_spread", "device", "single_run"),
-)
 
-FETCHES = (
-    Column("chunk_name", "varchar", "The input file, as a path under its day"),
-    _CHUNK_VERSION,
-    *_pick(RAW_FETCHES, "position", "member", "file_offset"),
-    *_URL,
-    *_pick(RAW_FETCHES, "outcome", "fetched_at", "content_type"),
-    *_PAGE_STATE,
-    Column("nofollow", "boolean", "Whether the page as a whole is nofollow"),
-    Column("redirect_to", "varchar", "The next hop, if this is a redirect"),
-    Column("redirect_normid", "uuid", "The normid of `redirect_to`"),
-    Column("is_document", "boolean", "Any answer but a redirect or a part of a page"),
-    Column("is_page", "boolean", "A document with a 2xx answer, or whose file gives no status"),
-    Column("links_version", "varchar", "The chunk that stores this fetch's links"),
-    Column("links_position", "bigint", "Their position in that chunk"),
-    *_pick(RAW_FETCHES, "redirects_known", "robots_txt", "user_agent", "problem"),
-)
+def _as_found(own: Fields) -> Table:
+    return tuple(Column(field.column, "varchar", field.meaning, field.chunk_column) for field in page_fields(own))
+
+
+@cache
+def raw_fetches(own: Fields) -> Table:
+    return *_RAW_FETCHES, *_RAW_TEXTS, *_as_found(own)
+
+
+@cache
+def chunk_pages(own: Fields) -> Table:
+    return *_CHUNK_PAGES, *_as_found(own)
+
+
+def _page_state(stored_names: Mapping[Field, str]) -> Table:
+    """What is compared of a page. `stored_names` has each page field's name in the file."""
+
+    def known(column: str, name: str, stored: str) -> Column:
+        return Column(f"{column}_known", "boolean", f"Whether the crawl could tell the {name} field", f"{stored}_known")
+
+    return (
+        _column(STATUS),
+        _column(CANONICAL),
+        Column("canonical_in_header", "boolean", "Whether it came in a Link header; NULL if the file cannot tell"),
+        _column(INDEXABLE),
+        Column(
+            "not_indexable_reason", "varchar", "`status`, `redirect`, `noindex`, `canonicalised`, or the file's own"
+        ),
+        *(_column(field)._replace(stored_as=stored) for field, stored in stored_names.items()),
+        *_NOINDEX,
+        *(known(name, name, name) for name in ("status", "canonical", "indexable")),
+        *(known(field.column, field.name, stored) for field, stored in stored_names.items()),
+        *_pick(_RAW_FETCHES, "lcp_ms", "composite", "lcp_spread", "score_spread", "device", "single_run"),
+    )
+
+
+@cache
+def fetches(own: Fields) -> Table:
+    return (
+        Column("chunk_name", "varchar", "The input file, as a path under its day"),
+        _CHUNK_VERSION,
+        *_pick(_RAW_FETCHES, "position", "member", "file_offset"),
+        *_URL,
+        *_pick(_RAW_FETCHES, "outcome", "fetched_at", "content_type"),
+        *_page_state({field: field.signed_name for field in page_fields(own)}),
+        Column("nofollow", "boolean", "Whether the page as a whole is nofollow"),
+        Column("redirect_to", "varchar", "The next hop, if this is a redirect"),
+        Column("redirect_normid", "uuid", "The normid of `redirect_to`"),
+        Column("is_document", "boolean", "Any answer but a redirect or a part of a page"),
+        Column("is_page", "boolean", "A document with a 2xx answer, or whose file gives no status"),
+        Column("links_version", "varchar", "The chunk that stores this fetch's links"),
+        Column("links_position", "bigint", "Their position in that chunk"),
+        *_pick(_RAW_FETCHES, "redirects_known", "robots_txt", "user_agent", "problem"),
+    )
+
 
 SUPERSEDED_LINKS = _pick(CHUNK_LINKS, "chunk_version", "position")
 
@@ -191,39 +237,61 @@ PAGERANK = (
     Column("indexed", "boolean", "Whether it is in `pages`"),
 )
 
-SNAPSHOT = (
-    Column("final_url", "varchar", "The document's URL after redirects, in canonical form"),
-    *_PAGE_STATE,
-    *_pick(_URL, "url_normid", "url_key"),
-    Column("fingerprint", "ubigint", "A hash of the URL and of every compared field but the measurements"),
-)
 
+def snapshot(own: Fields, recorded: Collection[str] | None = None) -> Table:
+    """People read snapshots, so a field has its plain name there, and the footer has its signed one.
 
-def _compared(prefix: str, source: str, flag: str) -> Table:
-    (column,) = _pick(SNAPSHOT, source)
+    A field that is not among those `recorded` was made by other settings. It is looked for in vain, and so is unknown.
+    """
+    is_stored = {
+        field: not field.is_own or recorded is None or field.signed_name in recorded for field in page_fields(own)
+    }
     return (
-        Column(f"{prefix}_now", column.type, f"`{source}` in this crawl"),
-        Column(f"{prefix}_before", column.type, f"`{source}` in the previous crawl"),
-        Column(f"{flag}_changed", "boolean", "Whether that is a change"),
+        Column("final_url", "varchar", "The document's URL after redirects, in canonical form"),
+        *_page_state({field: field.name if stored else field.signed_name for field, stored in is_stored.items()}),
+        *_pick(_URL, "url_normid", "url_key"),
+        Column("fingerprint", "ubigint", "A hash of the URL and of every compared field but the measurements"),
+    )
+
+
+def public(table: Table) -> Table:
+    """With a site's own fields under the names that its settings give them."""
+    return tuple(c._replace(name=c.name.removeprefix(OWN_PREFIX), stored_as=c.stored_name) for c in table)
+
+
+def compared_columns(fields: Iterable[Field]) -> Table:
+    return tuple(
+        column
+        for field in fields
+        for column in (
+            Column(f"{field.stem}_now", field.type, f"`{field.name}` in this crawl"),
+            Column(f"{field.stem}_before", field.type, f"`{field.name}` in the previous crawl"),
+            Column(f"{field.flag}_changed", "boolean", "Whether that is a change"),
+        )
     )
 
 
 DIFF = (
     Column("url", "varchar", "The final URL"),
     Column("presence", "varchar", "`appeared`, `disappeared` or `both`"),
-    *_compared("status", "status", "status"),
-    *_compared("idx", "indexable", "indexable"),
-    *_compared("canon", "canonical_url", "canonical"),
-    *_compared("lcp", "lcp_ms", "lcp"),
-    *_compared("score", "composite", "score"),
-    *(column for field in TEXT_FIELDS for column in _compared(field.name, field.name, field.name)),
+    *compared_columns(field for field in compared_fields(()) if field.stems),
     Column("reason", "varchar", "Why the page appeared or disappeared"),
     Column("moved_url", "varchar", "Its twin, or where it redirects to"),
     Column("not_indexable_reason", "varchar", "Why it is not indexable now"),
-    Column("unknown_fields", "varchar[]", "Those of canonical, title, description and h1 that a side could not know"),
+    Column("unknown_fields", "varchar[]", "Those of the canonical and the text fields that a side could not know"),
     Column("single_run", "boolean", "Whether its measurements rest on a single Lighthouse run, on either side"),
     Column("tentative", "boolean", "Whether such a measurement is all that changed: no alert, and not in `size_ratio`"),
     *_pick(_URL, "url_normid"),
+)
+
+CHANGES = (
+    Column("url", "varchar", "The page; of a respelled one, its new URL"),
+    Column("field", "varchar", "The field, named as in `snapshot`"),
+    Column("value_before", "varchar", "What it was"),
+    Column("value_now", "varchar", "What it is"),
+    Column("day_before", "date", "The day on which it had that value"),
+    Column("kind", "varchar", "The kind of finding that this makes; NULL where another change tells of it"),
+    *_pick(DIFF, "tentative", "not_indexable_reason", "url_normid"),
 )
 
 REDIRECT_DIFF = (

@@ -16,7 +16,6 @@ from crawl_pipeline.model.limits import MAX_URL_LENGTH
 
 Rewrite = Sequence[tuple[str, str]]  # a pattern and its replacement
 
-FORMS_VERSION = 2  # From 2 on, the canonical form has one spelling for each escape.
 # A fragment that names a view of a single-page app, as #/dash and #!dash do. A bare #/ is the app's own page.
 ROUTE = r"#(?:!?/|!)[^/]"
 # Cloudflare disguises mail addresses as links to this path, and a script turns them back.

@@ -88,11 +88,12 @@ def first_few(names: list[str], most: int = 5) -> str:
 def diff_summary(summary: dict[str, Any]) -> str:
     parts = [f"{summary[kind]:,} {kind}" for kind in ("changed", "appeared", "disappeared", "unchanged")]
     extras = (
-        (summary["redirects_changed"], "redirect change"),
-        (summary["links_broken"], "newly broken link"),
-        (summary["measurements_lost"], "lost measurement"),
+        (summary.get("others_changed", 0), "page", " changed in fields of your own"),
+        (summary["redirects_changed"], "redirect change", ""),
+        (summary["links_broken"], "newly broken link", ""),
+        (summary["measurements_lost"], "lost measurement", ""),
     )
-    return "; ".join([", ".join(parts), *(counted(number, noun) for number, noun in extras if number)])
+    return "; ".join([", ".join(parts), *(counted(number, noun) + rest for number, noun, rest in extras if number)])
 
 
 def finding_detail(finding: dict[str, Any]) -> str:

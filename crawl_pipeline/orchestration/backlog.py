@@ -10,7 +10,7 @@ from crawl_pipeline.crawler.command import is_crawled_marker
 from crawl_pipeline.crawler.waiting import UNFINISHED_MARKER, waiting_days
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.warehouse.crawl_folder import CRAWLED_MARKER
-from crawl_pipeline.warehouse.layout import fingerprint
+from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.site import Site
 from crawl_pipeline.warehouse.storage.location import Location
 

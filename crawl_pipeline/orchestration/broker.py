@@ -11,10 +11,11 @@ import redis
 from celery import Celery
 from kombu.exceptions import OperationalError
 
-from crawl_pipeline.assets.staleness import ASSETS, EXTRACTOR_VERSION
+from crawl_pipeline.assets.registry import ASSETS
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.warehouse.layout import Record, fingerprint
+from crawl_pipeline.extract.shaping import EXTRACTOR_VERSION
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import Record, fingerprint
 
 QUEUE = "crawl-pipeline"
 TASK = "crawl-pipeline.step"
@@ -98,8 +99,9 @@ class Broker:
 
 def terms(project: Project, site: str) -> dict[str, str]:
     """What a worker must have in common with a run, to build what the run would have built."""
+    logic = {name: asset.logic for name, asset in ASSETS.items()}
     return {
-        "release of crawl-pipeline": fingerprint([version("crawl-pipeline"), EXTRACTOR_VERSION, ASSETS]),
+        "release of crawl-pipeline": fingerprint([version("crawl-pipeline"), EXTRACTOR_VERSION, logic]),
         "`crawls`": fingerprint(str(project.crawls)),
         "`warehouse`": fingerprint(str(project.warehouse.root)),
         f"[sites.{site}]": fingerprint(project.settings.site(site).model_dump(mode="json")),

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import dagster as dg
 
-from crawl_pipeline.assets.pages.asset import DayChunks
-from crawl_pipeline.extract.chunks import Shaping, Task, chunk_facts, extract, group_tasks
-from crawl_pipeline.model.tables import CHUNK_PAGES
+from crawl_pipeline.assets.pages.day_chunks import DayChunks
+from crawl_pipeline.extract.chunks import Task, chunk_facts, extract, group_tasks
+from crawl_pipeline.extract.shaping import Shaping
+from crawl_pipeline.model.tables import chunk_pages
 from crawl_pipeline.orchestration.metadata import column_schema
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.resources import ProjectResource
@@ -61,7 +62,7 @@ def chunks_asset(partitions: dg.MultiPartitionsDefinition) -> dg.AssetsDefinitio
     @dg.graph_asset(
         description="Each input file as Parquet, under a hash of its content. A file is never read twice.",
         partitions_def=partitions,
-        metadata=column_schema(CHUNK_PAGES),
+        metadata=column_schema(chunk_pages(())),
         kinds={"python", "parquet"},
     )
     def chunks() -> object:

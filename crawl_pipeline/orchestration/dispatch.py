@@ -20,8 +20,8 @@ from crawl_pipeline.orchestration.broker import NO_WORKERS, TASK, Broker, terms
 from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
 from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.runs import PARTITION_TAG, heartbeat
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import Record
 
 _ATTEMPTS = 3
 

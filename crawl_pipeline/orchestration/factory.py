@@ -16,9 +16,10 @@ from crawl_pipeline.warehouse.project import Project
 
 def build_definitions(project: Project) -> dg.Definitions:
     partitions = day_by_site(project)
+    own_fields = {field.name: field for site in project.settings.sites.values() for field in site.own_fields}
     executor, io_manager = executor_for(project)
     return dg.Definitions(
-        assets=[chunks_asset(partitions), *day_assets(partitions)],
+        assets=[chunks_asset(partitions), *day_assets(partitions, tuple(own_fields.values()))],
         jobs=[dg.define_asset_job(BUILD_JOB, description="Every asset of one site and day."), crawl_job],
         schedules=daily_schedules(project),
         sensors=[

@@ -6,7 +6,8 @@ import dagster as dg
 from pydantic import TypeAdapter, ValidationError
 
 from crawl_pipeline.orchestration.resources import as_step_failure
-from crawl_pipeline.warehouse.layout import Warehouse, read_record
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.records import read_record
 from crawl_pipeline.warehouse.storage.location import Location
 
 

@@ -15,8 +15,8 @@ from crawl_pipeline.errors import explained_failures
 from crawl_pipeline.orchestration.backlog import Work, backlog, site_signature
 from crawl_pipeline.orchestration.partitions import add_sites
 from crawl_pipeline.orchestration.runs import BUILD_JOB, build_request, fail_dead_runs, sites_with_runs, unfinished
-from crawl_pipeline.warehouse.layout import fingerprint
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.tolerant import TolerantSite
 
 _WORK_TAG = "crawl-pipeline/work"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from crawl_pipeline.assets.staleness import PUBLISHED_WITH_PAGES
+from crawl_pipeline.assets.registry import OUTPUTS
 from crawl_pipeline.orchestration.partitions import partition_key, site_and_day
 
 LOCATION = "crawl-pipeline"
@@ -22,7 +22,7 @@ _UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, *_RUNNI
 
 
 def asset_keys(assets: list[str]) -> list[dg.AssetKey]:
-    return [dg.AssetKey(name) for name in (*(PUBLISHED_WITH_PAGES if "pages" in assets else ()), *assets)]
+    return [dg.AssetKey(output) for output, asset in OUTPUTS.items() if asset in assets]
 
 
 def build_request(site: str, day: str, assets: list[str], tags: dict[str, str]) -> dg.RunRequest:

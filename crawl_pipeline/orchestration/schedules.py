@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import dagster as dg
 
-from crawl_pipeline.assets.staleness import ASSETS
+from crawl_pipeline.assets.registry import ASSETS
 from crawl_pipeline.crawler.command import crawl
 from crawl_pipeline.crawler.waiting import store_waiting_crawls, waiting_days
 from crawl_pipeline.orchestration.backlog import is_quiet

@@ -18,8 +18,8 @@ from crawl_pipeline.orchestration.factory import build_definitions
 from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
 from crawl_pipeline.orchestration.runs import PARTITION_TAG
 from crawl_pipeline.warehouse.home import home_folder
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import Record
 
 _log = logging.getLogger(__name__)
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import duckdb
 
+from crawl_pipeline.assets.build import open_database
 from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.model import urls
@@ -27,6 +28,7 @@ PUBLIC_VIEWS = {
     "pagerank": "A node of the link graph",
     "snapshot": "A final URL in scope, as the diff compares it",
     "diff": "A page that changed since the previous crawl",
+    "changes": "A page and a field of it that changed, ours or your own",
     "redirect_diff": "A redirect that changed",
     "broken_links": "An internal link that has newly broken",
     "findings": "Something that happened, with its severity and the PageRank at stake",
@@ -48,12 +50,10 @@ def before_semicolon(sql: str) -> str | None:
 class OpenDay:
     """A published day's views, in `db`. `note` is told whatever the user should know about the answers."""
 
-    def __init__(
-        self, db: Database, project: Project, site: str | None, day: str | None, note: Callable[[str], None]
-    ) -> None:
+    def __init__(self, db: Database, site: Site, day: str | None, note: Callable[[str], None]) -> None:
         self.db = db
-        self.plan = Plan(Site(project, project.choose_site(site)))
-        self.site = self.plan.site
+        self.plan = Plan(site)
+        self.site = site
         self.day = self.site.choose_day(day)
         self.absent = create_day_views(db, self.plan, self.day)
         self._note = note
@@ -76,8 +76,7 @@ class OpenDay:
         values = example.bind(arguments)
         if "url" in values:
             values["url"] = self._canonical(str(values["url"]))
-        manifest = self.site.manifest(self.day) or {}
-        if re.search("day_links|inlinks", example.sql) and not manifest["facts"]["links_known"]:
+        if re.search("day_links|inlinks", example.sql) and not self.site.published_manifest(self.day).facts.links_known:
             raise PipelineError(f"The files of {self.day} hold no links, so {example.name} cannot be answered.")
         return self.db.connection.sql(example.sql, params=values)
 
@@ -127,10 +126,11 @@ def connect_to_day(folder: str | Path | None, site: str | None, day: str | None)
     notes: list[str] = []
     with explained_failures():
         project = Project.open(folder)
-        db = Database(project.settings.memory_limit)
+        chosen = Site(project, project.choose_site(site))
+        db = open_database(chosen)
         # Cursors need its spill folder and its Python functions, even once the caller has dropped the connection.
         atexit.register(db.__exit__)
-        absent = OpenDay(db, project, site, day, notes.append).absent
+        absent = OpenDay(db, chosen, day, notes.append).absent
     for reason in dict.fromkeys(absent.values()):
         notes.append(f"There is no {', '.join(view for view in absent if absent[view] == reason)}. {reason}")
     for note in notes:

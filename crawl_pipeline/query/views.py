@@ -3,26 +3,20 @@
 from collections.abc import Mapping
 from functools import cache
 
+from crawl_pipeline.assets.diff.files import DIFF_FILES
 from crawl_pipeline.assets.staleness import Plan, State
-from crawl_pipeline.model import urls
-from crawl_pipeline.model.tables import BROKEN_LINKS, DIFF, PAGERANK, REDIRECT_DIFF, SNAPSHOT
+from crawl_pipeline.model import tables, urls
 from crawl_pipeline.warehouse.crawl_folder import is_day
 from crawl_pipeline.warehouse.database import Database, declared_schema, literal_path, sql_text
 from crawl_pipeline.warehouse.merged import Merged
 from crawl_pipeline.warehouse.site import RANKS_FILE, SNAPSHOT_FILE
 from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
 
-_DIFF_TABLES = {"diff": DIFF, "redirect_diff": REDIRECT_DIFF, "broken_links": BROKEN_LINKS}
-_HISTORIES = {"history": ("snapshot", SNAPSHOT), "diff_history": ("diff", DIFF)}
-
 
 def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
     """Returns, for each view that cannot be offered, the reason why. No view stands empty for one that is missing."""
     site = plan.site
-    folder = site.published / day
-    manifest = site.manifest(day)
-    assert manifest, "the day must have been published"
-    Merged.open(site.project.warehouse, manifest["merged"]).create_views(db)
+    Merged.open(site.project.warehouse, site.published_manifest(day).merged).create_views(db)
     db.connection.create_function("url_key", urls.key)
     absent: dict[str, str] = {}
 
@@ -35,28 +29,50 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         return views[0] not in absent
 
     is_ranked = is_offered("pagerank", "pagerank", "links")
-    db.parquet_view("ranks", [folder / RANKS_FILE] if is_ranked else [], PAGERANK)
+    create_ranks_view(db, "ranks", plan, day if is_ranked else None)
     for view in ("fetches", "pages", "redirects", *(("pagerank", "links") if is_ranked else ())):
         db.view(view, f"views/{view}")
     if is_offered("snapshot", "snapshot"):
-        db.parquet_view("snapshot", [folder / SNAPSHOT_FILE], SNAPSHOT)
-    if is_offered("diff", *_DIFF_TABLES, "findings", "segments"):
-        for name, table in _DIFF_TABLES.items():
-            db.parquet_view(f"{name}_rows", [folder / f"{name}.parquet"], table)
-            # Only people need an order, and it is not free.
-            db.execute(f"create view {name} as from {name}_rows order by url")
-        previous_day = (plan.published(day, "diff") or {})["inputs"]["previous_day"]
-        was_ranked = previous_day and plan.published(previous_day, "pagerank")
-        files = [site.published / previous_day / RANKS_FILE] if was_ranked else []
-        db.parquet_view("previous_ranks", files, PAGERANK)
+        create_snapshot_view(db, plan, day)
+    if is_offered("diff", *DIFF_FILES, "findings", "segments"):
+        create_ranks_view(db, "previous_ranks", plan, create_diff_views(db, plan, day))
         create_finding_views(db, site.settings.segments)
     return absent | _create_history_views(db, plan, day)
 
 
+def create_ranks_view(db: Database, view: str, plan: Plan, day: str | None) -> None:
+    """It is empty where there is no such day, or the day has no ranks."""
+    is_ranked = day and plan.published(day, "pagerank")
+    db.parquet_view(view, [plan.site.published / str(day) / RANKS_FILE] if is_ranked else [], tables.PAGERANK)
+
+
+def create_snapshot_view(db: Database, plan: Plan, day: str) -> None:
+    columns = tables.snapshot(db.own_fields, (plan.published(day, "snapshot") or {}).get("fields", []))
+    db.parquet_view("snapshot", [plan.site.published / day / SNAPSHOT_FILE], tables.public(columns))
+
+
+def create_diff_views(db: Database, plan: Plan, day: str) -> str | None:
+    """Opens the files of a published diff. Returns the day that it was compared with."""
+    folder, record = plan.site.published / day, plan.published(day, "diff") or {}
+    previous_day: str | None = record["inputs"]["previous_day"]
+    for name, (rows, table) in DIFF_FILES.items():
+        if name == "changes" and record["format_version"] == 1:
+            # That version stored no changes, so they are worked out from its diff until the day is built again.
+            lacking = (*tables.compared_columns(db.own_fields), tables.Column("is_left_empty", "boolean", ""))
+            db.parquet_view("compared", [folder / "diff.parquet"], (*tables.DIFF, *lacking))
+            db.view(rows, "models/diff/changes", day_before=previous_day)
+        else:
+            db.parquet_view(rows, [folder / f"{name}.parquet"], table)
+        # Only people need an order, and it is not free.
+        db.execute(
+            f"create view {name} as {db.text('views/changes') if name == 'changes' else f'from {rows} order by url'}"
+        )
+    return previous_day
+
+
 def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
-    """`findings` and `segments`, over the snapshot, the diff's three tables, `ranks` and `previous_ranks`."""
+    """`findings` and `segments`, over the snapshot, the diff's relations, `ranks` and `previous_ranks`."""
     db.execute(sql_text("views/finding_macros"))
-    db.connection.create_function("url_normalized", lambda url: urls.forms(url).normalized, ["varchar"], "varchar")
     cases = ""
     for number, (name, pattern) in enumerate(segments.items()):
         # A pattern must be a constant to be compiled only once.
@@ -82,10 +98,11 @@ def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         return list(map(literal_path, files))
 
     db.connection.create_function("of_every_day", lambda name: of_every_day(name), ["varchar"], "varchar[]")
-    db.execute(sql_text("views/history_macros"))
+    db.execute(db.text("views/history_macros"))
     absent = {}
-    for view, (asset, table) in _HISTORIES.items():
-        db.execute(f"create macro {view}_columns() as {declared_schema(table)}")
+    histories = {"history": ("snapshot", tables.snapshot(db.own_fields)), "diff_history": ("diff", tables.DIFF)}
+    for view, (asset, table) in histories.items():
+        db.execute(f"create macro {view}_columns() as {declared_schema(tables.public(table))}")
         if plan.published(day, asset) or any(plan.published(each, asset) for each in reversed(plan.site.folders)):
             db.execute(f"create view {view} with (defer_binding) as {sql_text(f'views/{view}')}")
         else:

@@ -3,7 +3,7 @@
 from crawl_pipeline.assets.build import Build
 from crawl_pipeline.report.content import gather
 from crawl_pipeline.report.page import render
-from crawl_pipeline.warehouse.layout import stage_html
+from crawl_pipeline.warehouse.records import stage_html
 from crawl_pipeline.warehouse.site import REPORT_FILE
 
 

@@ -3,11 +3,12 @@
 import shlex
 from typing import NamedTuple
 
-from crawl_pipeline.assets.staleness import Check, Plan
+from crawl_pipeline.assets.staleness import Plan
+from crawl_pipeline.model.manifests import Check
 from crawl_pipeline.model.wording import counted
 from crawl_pipeline.query.views import create_day_views
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.records import Record
 
 _MOST_ROWS = {"findings": 1000, "changes": 1000, "redirects": 500, "broken_links": 200, "segments": 200, "movers": 10}
 _MOST_BASELINE_ROWS = 500

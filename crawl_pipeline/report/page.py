@@ -12,7 +12,7 @@ from typing import Any
 import jinja2
 
 from crawl_pipeline.model.wording import all_masked, counted, printable
-from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.records import Record
 
 _LONGEST_TEXT = 300
 _LONGEST_CONTEXT = 120

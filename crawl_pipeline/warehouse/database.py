@@ -12,9 +12,11 @@ from typing import Any
 
 import duckdb
 
-from crawl_pipeline.model.tables import Table, footer_texts
+from crawl_pipeline.model.fields import Fields
+from crawl_pipeline.model.tables import Column, Table, footer_texts
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.runtime.workers import usable_cores
+from crawl_pipeline.warehouse.field_lines import with_field_lines
 from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
 from crawl_pipeline.warehouse.storage.location import Location
 
@@ -40,17 +42,24 @@ def literal_path(path: Path | Location) -> str:
 
 def declared_schema(table: Table) -> str:
     """The `schema` option of read_parquet. A column that an older file lacks is NULL, and its `_known` flag false."""
-    defaults = {column.name: "'false'" if column.name.endswith("_known") else "null" for column in table}
-    columns = (
-        f"'{name}': {{name: '{name}', type: '{kind}', default_value: {defaults[name]}}}" for name, kind, _ in table
-    )
-    return f"map {{{', '.join(columns)}}}"
+
+    def entry(column: Column) -> str:
+        default = "'false'" if column.name.endswith("_known") else "null"
+        return f"'{column.stored_name}': {{name: '{column.name}', type: '{column.type}', default_value: {default}}}"
+
+    return f"map {{{', '.join(map(entry, table))}}}"
+
+
+def _named_in(query: str, params: Mapping[str, Any]) -> dict[str, Any]:
+    named = set(re.findall(r"\$(\w+)", query))
+    return {name: value for name, value in params.items() if name in named}
 
 
 class Database:
     """An in-memory DuckDB. Table and view names come from our code; everything from users is bound."""
 
-    def __init__(self, memory_limit: str, threads: int | None = None) -> None:
+    def __init__(self, memory_limit: str, own_fields: Fields = (), threads: int | None = None) -> None:
+        self.own_fields = own_fields
         self.memory_limit = memory_limit
         self._resources = ExitStack()
         spill = self._resources.enter_context(scratch_folder())
@@ -70,13 +79,16 @@ class Database:
         self.connection.close()
         self._resources.close()
 
+    def text(self, sql: str) -> str:
+        """The text of sql/SQL.sql, with its column lists filled in."""
+        return with_field_lines(sql_text(sql), self.own_fields)
+
     def execute(self, query: str, **params: Any) -> duckdb.DuckDBPyConnection:
         """Run a statement, binding those of `params` that it names."""
-        named = set(re.findall(r"\$(\w+)", query))
-        return self.connection.execute(query, {name: value for name, value in params.items() if name in named})
+        return self.connection.execute(query, _named_in(query, params))
 
     def rows(self, sql: str, **params: Any) -> list[dict[str, Any]]:
-        result = self.execute(sql_text(sql), **params)
+        result = self.execute(self.text(sql), **params)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
@@ -84,10 +96,13 @@ class Database:
         return int(self.connection.execute(f"select count(*) from {relation}").fetchall()[0][0])
 
     def table(self, name: str, sql: str, **params: Any) -> None:
-        self.execute(f"create or replace table {name} as {sql_text(sql)}", **params)
+        self.execute(f"create or replace table {name} as {self.text(sql)}", **params)
 
-    def view(self, name: str, sql: str) -> None:
-        self.connection.execute(f"create or replace view {name} as {sql_text(sql)}")
+    def view(self, name: str, sql: str, **params: Any) -> None:
+        if params:  # The statement CREATE VIEW takes none.
+            self.connection.sql(self.text(sql), params=_named_in(self.text(sql), params)).create_view(name)
+        else:
+            self.connection.execute(f"create or replace view {name} as {self.text(sql)}")
 
     @contextmanager
     def schema(self, name: str) -> Iterator[None]:
@@ -136,9 +151,9 @@ class Database:
         **params: Any,
     ) -> int:
         """Write a query's rows to local Parquet with the declared columns, in any order. Returns their number."""
-        columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
+        columns = ", ".join(f'"{column.name}"::{column.type} as "{column.stored_name}"' for column in table)
         copy = f"""
-            copy (select {columns} from ({sql_text(sql)})) to $target
+            copy (select {columns} from ({self.text(sql)})) to $target
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
         with self._with_setting("preserve_insertion_order", False):  # to keep it, the writer would hold a copy

@@ -1,24 +1,16 @@
-"""Where results live, how they are published, and the record that each keeps of what made it."""
+"""Where results live, and how they are published."""
 
-import json
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-import xxhash
-
-from crawl_pipeline.errors import DamagedError, PipelineError
-from crawl_pipeline.model.tables import BLANK_CHECKSUM, FORMAT_VERSION
 from crawl_pipeline.runtime.scratch import scratch_folder
+from crawl_pipeline.warehouse.records import Record, stage_json
 from crawl_pipeline.warehouse.storage import checksums, leases
 from crawl_pipeline.warehouse.storage.location import Location
 
-Record = dict[str, Any]
 STAGING_PREFIX = "crawl-pipeline-"
 
 
@@ -33,7 +25,7 @@ class Warehouse:
     def chunk_files(self, version: str) -> tuple[Location, Location]:
         return self.chunk(version) / "links.parquet", self.chunk(version) / "pages.parquet"
 
-    def verdict(self, version: str) -> Location:
+    def rejection(self, version: str) -> Location:
         """Why a file gave no chunk, so that it is not read again."""
         return self.root / "verdicts" / f"{version}.json"
 
@@ -78,50 +70,3 @@ class Warehouse:
     def write_json(self, location: Location, record: Record) -> None:
         with self.staging() as staging:
             self.replace(location.parent, stage_json(staging / location.name, record))
-
-
-def stage_json(path: Path, record: Record) -> Path:
-    path.write_text(json.dumps(_stamped(record), indent=1) + "\n")
-    return path
-
-
-def stage_html(path: Path, page: str, record: Record) -> Path:
-    """`page` has no doctype: it is added here, on the line that holds the record."""
-    text = json.dumps(_stamped(record)).replace("<", "\\u003c").replace(">", "\\u003e")
-    path.write_text(f"<!doctype html><!--{text}-->\n{page}", encoding="utf-8")
-    return path
-
-
-def _stamped(record: Record) -> Record:
-    """The checksum comes first. A record that was read back gets this release's version in place of its own."""
-    return {"checksum": BLANK_CHECKSUM, **record, "format_version": FORMAT_VERSION}
-
-
-def read_record(location: Location) -> Record | None:
-    """A JSON file, a Parquet file's footer (with its `rows`) or a report's first line. None if it is not there."""
-    try:
-        with location.open() as file:
-            if location.name.endswith(".parquet"):
-                footer = pq.read_metadata(file)
-                record = {key.decode(): json.loads(value) for key, value in (footer.metadata or {}).items()}
-                record["rows"] = footer.num_rows
-            elif location.name.endswith(".html"):
-                record = json.loads(file.readline().partition(b"<!--")[2].rpartition(b"-->")[0])
-            else:
-                record = json.load(file)
-        version = record["format_version"]
-        record.pop("checksum", None)
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError, AttributeError, pa.ArrowException) as error:
-        raise DamagedError(f"{location} is damaged, or is not ours ({error})") from error
-    if version > FORMAT_VERSION:
-        raise PipelineError(
-            f"{location} has format version {version}, and this release reads up to {FORMAT_VERSION}. "
-            "Upgrade crawl-pipeline."
-        )
-    return record
-
-
-def fingerprint(value: Any) -> str:
-    return xxhash.xxh3_128_hexdigest(json.dumps(value, sort_keys=True).encode())

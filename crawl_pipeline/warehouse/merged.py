@@ -4,55 +4,60 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawl_pipeline.errors import DamagedError
-from crawl_pipeline.model.tables import CHUNK_LINKS, FETCHES, REDIRECTS, SUPERSEDED_LINKS
+from crawl_pipeline.model import tables
+from crawl_pipeline.model.fields import Fields
+from crawl_pipeline.model.manifests import MergedManifest
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record, Warehouse, read_record
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.records import parsed, read_record
 from crawl_pipeline.warehouse.storage.location import Location
 
-MERGED_RECORD = "merged.json"
+MERGED_MANIFEST = "merged.json"
 BORROWED_LINKS = "borrowed_links.parquet"
-# Each file's name, with its view and its columns. In the order in which they are made.
-MERGED_TABLES = {
-    "fetches": ("day_fetches", FETCHES),
-    "redirects": ("day_redirects", REDIRECTS),
-    "superseded_links": ("superseded_links", SUPERSEDED_LINKS),
-}
+
+
+def merged_tables(own: Fields) -> dict[str, tuple[str, tables.Table]]:
+    """Each file's name, with its view and its columns, in the order in which they are made."""
+    return {
+        "fetches": ("day_fetches", tables.fetches(own)),
+        "redirects": ("day_redirects", tables.REDIRECTS),
+        "superseded_links": ("superseded_links", tables.SUPERSEDED_LINKS),
+    }
 
 
 def merged_files(borrows: bool) -> list[str]:
-    """All that a merged folder holds, if any of its chunks `borrows` through revisits or if none does."""
-    return [*(f"{name}.parquet" for name in MERGED_TABLES), *([BORROWED_LINKS] if borrows else []), MERGED_RECORD]
+    """All that a merged folder holds. It has borrowed links only if any of its chunks has revisits."""
+    return [*(f"{name}.parquet" for name in merged_tables(())), *([BORROWED_LINKS] if borrows else []), MERGED_MANIFEST]
 
 
 @dataclass(frozen=True)
 class Merged:
     warehouse: Warehouse
     version: str
-    record: Record
+    manifest: MergedManifest
 
     @classmethod
     def open(cls, warehouse: Warehouse, version: str) -> "Merged":
-        record = read_record(warehouse.merged(version) / MERGED_RECORD)
-        if not record:
-            raise DamagedError(f"{warehouse.merged(version) / MERGED_RECORD} is missing")
-        return cls(warehouse, version, record)
-
-    @property
-    def facts(self) -> Record:
-        return dict(self.record["facts"])
+        file = warehouse.merged(version) / MERGED_MANIFEST
+        if (record := read_record(file)) is None:
+            raise DamagedError(f"{file} is missing")
+        return cls(warehouse, version, parsed(MergedManifest, record, file))
 
     def create_views(self, db: Database) -> None:
-        """day_fetches, day_redirects and day_links."""
-        for name in MERGED_TABLES:
+        """Makes day_fetches, day_redirects and day_links."""
+        for name in merged_tables(()):
             self.create_view(db, name)
-        create_link_views(db, self.warehouse, self.warehouse.merged(self.version), self.record)
+        folder = self.warehouse.merged(self.version)
+        create_link_views(db, self.warehouse, folder, self.manifest.chunk_links, self.manifest.borrows)
 
     def create_view(self, db: Database, name: str) -> None:
-        view, table = MERGED_TABLES[name]
+        view, table = merged_tables(db.own_fields)[name]
         db.parquet_view(view, [self.warehouse.merged(self.version) / f"{name}.parquet"], table)
 
 
-def create_link_views(db: Database, warehouse: Warehouse, folder: Path | Location, record: Record) -> None:
-    files = [warehouse.chunk(version) / "links.parquet" for version in record["chunk_links"]]
-    db.parquet_view("chunk_links", [*files, folder / BORROWED_LINKS] if record["borrows"] else files, CHUNK_LINKS)
+def create_link_views(
+    db: Database, warehouse: Warehouse, folder: Path | Location, versions: list[str], borrows: bool
+) -> None:
+    files = [warehouse.chunk(version) / "links.parquet" for version in versions]
+    db.parquet_view("chunk_links", [*files, folder / BORROWED_LINKS] if borrows else files, tables.CHUNK_LINKS)
     db.view("day_links", "views/day_links")

@@ -1,18 +1,16 @@
 """What a crawl set out to cover. Two crawls can be compared only if that is the same."""
 
 import json
-from typing import Any
 
 import pyarrow.parquet as pq
 
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.model.manifests import Scope
 from crawl_pipeline.model.settings import SiteSettings
 from crawl_pipeline.model.urls import in_either_spelling
 from crawl_pipeline.warehouse.crawl_folder import SCOPE_FILE
-from crawl_pipeline.warehouse.layout import fingerprint
+from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.storage.location import Location
-
-Scope = dict[str, Any]
 
 
 def scope_of(settings: SiteSettings, day_folder: Location | None) -> Scope:

@@ -8,7 +8,8 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.errors import DamagedError, PipelineError
+from crawl_pipeline.model.manifests import DayFile, Manifest, Scope
 from crawl_pipeline.warehouse.crawl_folder import (
     REMOVED_SUFFIX,
     SCOPE_FILE,
@@ -18,9 +19,9 @@ from crawl_pipeline.warehouse.crawl_folder import (
     is_ignored,
     is_side_file,
 )
-from crawl_pipeline.warehouse.layout import Record, read_record
 from crawl_pipeline.warehouse.project import Project
-from crawl_pipeline.warehouse.scope import Scope, scope_of
+from crawl_pipeline.warehouse.records import Record, parsed, read_record
+from crawl_pipeline.warehouse.scope import scope_of
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
 
 MANIFEST = "chunks.json"
@@ -93,8 +94,14 @@ class Site:
         info = self.listing(root, day).get(name)
         return _cached_record(f"{root.url}/{day}/{name}", info.stamp) if info else None
 
-    def manifest(self, day: str) -> Record | None:
-        return self.record(self.published, day, MANIFEST)
+    def manifest(self, day: str) -> Manifest | None:
+        info = self.listing(self.published, day).get(MANIFEST)
+        return _cached_manifest(f"{self.published}/{day}/{MANIFEST}", info.stamp) if info else None
+
+    def published_manifest(self, day: str) -> Manifest:
+        if manifest := self.manifest(day):
+            return manifest
+        raise DamagedError(f"{self.published / day / MANIFEST} is missing")
 
     @cached_property
     def folders(self) -> list[str]:
@@ -156,8 +163,9 @@ class Site:
 
     def scope(self, day: str) -> Scope:
         """The scope that the day was first published with, or else the one that it would get now."""
-        pinned = self.record(self.state, day, SCOPE_FILE) or self.manifest(day)
-        return dict(pinned["scope"]) if pinned else self._present_scope(day)
+        if pinned := self.record(self.state, day, SCOPE_FILE):
+            return dict(pinned["scope"])
+        return manifest.scope if (manifest := self.manifest(day)) else self._present_scope(day)
 
     def rescope(self, day: str) -> None:
         """Give a published day the scope that it would get now, as far as its remaining files allow."""
@@ -178,12 +186,12 @@ class Site:
     def deleted_files(self, day: str) -> list[str]:
         """The day's published crawl files that are gone from its folder, so that their chunks are the only copy."""
         manifest = self.manifest(day)
-        read = {chunk["version"] for chunk in manifest["chunks"]} if manifest else ()
+        read = {chunk.version for chunk in manifest.chunks} if manifest else ()
         return [file.name for file in self.day_files(day).files if file.kept_version in read]
 
     def _has_fetches(self, day: str) -> bool:
         manifest = self.manifest(day)
-        return bool(manifest and manifest["facts"]["fetches"])
+        return bool(manifest and manifest.facts.fetches)
 
     def _present_scope(self, day: str) -> Scope:
         return scope_of(self.settings, self.crawls / day if SCOPE_FILE in self.listing(self.crawls, day) else None)
@@ -200,28 +208,29 @@ class Site:
         files = {name: InputFile(day, name, digests[name], info) for name, info in present.items()}
 
         if manifest := self.manifest(day):
-            removed |= set(manifest["removed"]) - present.keys()
+            removed |= set(manifest.removed) - present.keys()
             # A file that was renamed is there under its new name.
-            known = {file["name"] for file in manifest["files"]}
+            known = {file.name for file in manifest.files}
             renamed = {digest for name, digest in digests.items() if name not in known}
-            for file in (*manifest["files"], *self._orphans(day, manifest)):
-                digest = file.get("digest", file["version"])
-                if file["name"] not in removed and digest not in renamed:
-                    kept = InputFile(file.get("day", day), file["name"], digest, None, file["version"])
-                    files.setdefault(kept.name, kept)
+            for file in (*manifest.files, *self._orphans(day, manifest)):
+                if file.name not in removed and file.digest not in renamed:
+                    files.setdefault(file.name, InputFile(file.day or day, file.name, file.digest, None, file.version))
         elif not listing and (hashes := self.record(self.state, day, HASHES_FILE)):
             # A failed day, since deleted. Later days may be carrying what was readable of it.
             return DayFiles([InputFile(day, name, digest) for name, (_, digest) in hashes["files"].items()])
         return DayFiles([files[name] for name in sorted(files)], sorted(removed), ignored)
 
-    def _orphans(self, day: str, manifest: Record) -> list[Record]:
+    def _orphans(self, day: str, manifest: Manifest) -> list[DayFile]:
         """The chunks that the day carries from days that are gone. The first published day after those takes them."""
-        carried = [chunk for chunk in manifest["chunks"] if chunk["day"] != day]
+        carried = [chunk for chunk in manifest.chunks if chunk.day != day]
         if not carried:
             return []
         previous = next((each for each in self.days_before(day) if MANIFEST in self.listing(self.published, each)), "")
-        unpublished = (chunk for chunk in carried if chunk["day"] > previous)
-        return [chunk for chunk in unpublished if chunk["name"] not in self.listing(self.crawls, chunk["day"])]
+        return [
+            DayFile(name=chunk.name, day=chunk.day, digest=chunk.version, version=chunk.version)
+            for chunk in carried
+            if chunk.day > previous and chunk.name not in self.listing(self.crawls, chunk.day)
+        ]
 
     def _digests(self, day: str, present: dict[str, FileInfo]) -> dict[str, str | None]:
         record = self.record(self.state, day, HASHES_FILE)
@@ -241,3 +250,9 @@ class Site:
 @lru_cache(maxsize=250_000)
 def _cached_record(url: str, _stamp: str) -> Record | None:
     return read_record(Location(url))
+
+
+@lru_cache(maxsize=50_000)
+def _cached_manifest(url: str, stamp: str) -> Manifest | None:
+    record = _cached_record(url, stamp)
+    return None if record is None else parsed(Manifest, record, Location(url))

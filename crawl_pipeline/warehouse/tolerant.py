@@ -1,12 +1,15 @@
 """A look at a site that goes on past damaged files, for callers that watch over all of its days."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
 
 from crawl_pipeline.errors import PipelineError, StorageError, explained_failures
+from crawl_pipeline.model.manifests import Manifest
 from crawl_pipeline.warehouse.crawl_folder import is_day
-from crawl_pipeline.warehouse.layout import Record
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.records import Record
 from crawl_pipeline.warehouse.site import Site
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
 
@@ -41,10 +44,19 @@ class TolerantSite(Site):
         return super().listing(root, day) if self._readable is None else self._readable.get((root.url, day), {})
 
     def record(self, root: Location, day: str, name: str) -> Record | None:
+        with self._noting_damage(root, day):
+            return super().record(root, day, name)
+
+    def manifest(self, day: str) -> Manifest | None:
+        with self._noting_damage(self.published, day):
+            return super().manifest(day)
+
+    @contextmanager
+    def _noting_damage(self, root: Location, day: str) -> Iterator[None]:
         """An unreadable record raises what a damaged one does, and so fails only what rests on it."""
         try:
             with explained_failures():
-                return super().record(root, day, name)
+                yield
         except PipelineError as error:
             if is_outage(error, root):
                 raise

@@ -6,7 +6,8 @@ select
     md5_number_lower(
         concat(
             url_canonical, chr(31), status, chr(31), indexable, chr(31), meta_noindex, chr(31), header_noindex, chr(31),
-            canonical_url, chr(31), title, chr(31), description, chr(31), h1
+            canonical_url
+            , chr(31), ${field}  -- noqa: LT04
         )
     ) as fingerprint
 from day_fetches

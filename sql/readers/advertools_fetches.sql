@@ -37,14 +37,10 @@ answers as (
         coalesce(links_url, lacking) is not null and not has_too_many_links as links_known,
         coalesce(header_robots, lacking) as header_robots,
         replace(meta_robots, '@@', chr(10)) as meta_robots,
-        regexp_extract(
-            coalesce(link_header, lacking), '(?i)<([^>]*)>[^<]*;\s*rel\s*=\s*("[^"]*\b|'')?canonical\b', 1
-        ) as header_canonical,
+        replace(coalesce(link_header, lacking), '@@', ',') as link_header,
         -- Each of these joins all such elements, an SVG's title too.
         split_part(coalesce(canonical_url, lacking), '@@', 1) as html_canonical,
-        split_part(coalesce(title, lacking), '@@', 1) as title,
-        split_part(coalesce(description, lacking), '@@', 1) as description,
-        split_part(coalesce(h1, lacking), '@@', 1) as h1,
+        split_part(coalesce(${field}, if(${field_is_own}, null, lacking)), '@@', 1) as ${field},
         problem
     from records
     where not is_error

@@ -27,22 +27,6 @@ create macro as_flag(cell) as case
     when regexp_full_match(cell, '(?i)\s*(no[nt]?|nicht|niet|não)[ _-]?ind(ex|icizz)\pL*\s*') then false
 end;
 
--- A number without its unit and the spaces or apostrophes that group its digits.
-create macro bare_number(cell) as regexp_replace(cell, '(?i)[\s\pZ''’]|(ms|%)\s*$', '', 'g');
-
--- A bare number as SQL spells it. `thousands` is the mark that groups digits in this file, or ''.
-create macro respelled(bare, thousands) as case
-    when regexp_full_match(bare, '[1-9]\d{0,2}[.,]\d{3}') then replace(replace(bare, thousands, ''), ',', '.')
-    when regexp_full_match(bare, '[1-9]\d{0,2}(,\d{3})+(\.\d+)?') then replace(bare, ',', '')
-    when regexp_full_match(bare, '[1-9]\d{0,2}(\.\d{3})+,\d+') then replace(replace(bare, '.', ''), ',', '.')
-    else replace(bare, ',', '.')
-end;
-
--- A number with a decimal point or comma. The test spares most cells the other patterns.
-create macro as_number(cell, thousands) as try_cast(
-    if(regexp_full_match(cell, '\d+|\d{4,}\.\d+|\d+\.\d\d?'), cell, respelled(bare_number(cell), thousands)) as double
-);
-
 -- A status code: pandas saves 200 as 200.0.
 create macro as_status(number) as if(number = trunc(number), try_cast(number as smallint), null)::integer;
 

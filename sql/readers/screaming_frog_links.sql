@@ -3,7 +3,8 @@ select
     src,
     dst as href,
     text,
-    greatest(nofollow, not follow, regexp_matches(rel, '(?i)\b(nofollow|ugc|sponsored)\b')) as nofollow
+    greatest(nofollow, not follow) as nofollow,
+    rel
 from cells
 where
     src is not null

@@ -17,9 +17,9 @@ classified as (
         *,
         -- The crawler makes up a 307 where HSTS keeps it from asking.
         (status = 307 and remarks ilike '%hsts%') is true as is_made_up,
-        (status between 200 and 299) is true as is_success,
+        (status between 200 and 299 and remarks not ilike '%javascript%') is true as may_refresh,
         -- In any language, only a page that is not indexable has a reason.
-        coalesce(indexable, if(is_foreign, not_indexable_reason = '', null)) as verdict
+        coalesce(indexable, if(is_foreign, not_indexable_reason = '', null)) as own_indexable
     from addressed
 )
 
@@ -37,10 +37,8 @@ select
     (status != 0 and not is_made_up) is true as status_known,
     nullif(content_type, '') as content_type,
     if(coalesce(status between 300 and 399, true), target, null) as location,
-    case
-        when not is_success or remarks ilike '%javascript%' then null
-        else coalesce(target, nullif(regexp_extract(meta_refresh, '(?i)url\s*=\s*[''"]?([^''"]+)', 1), ''))
-    end as refresh,
+    if(may_refresh, target, null) as refresh,
+    if(may_refresh, meta_refresh, null) as meta_refresh,
     redirect_url is not null or damaged as redirects_known,
     if(header_robots is null, null, concat_ws(chr(10), header_robots, nullif(header_robots_2, ''))) as header_robots,
     if(
@@ -50,12 +48,10 @@ select
     ) as meta_robots,
     as_target(header_canonical) as header_canonical,
     if(is_parsed, as_target(canonical_url), nullif(as_target(canonical_url), '')) as html_canonical,
-    verdict as own_indexable,
-    verdict is not null as own_indexable_known,
+    own_indexable,
+    own_indexable is not null as own_indexable_known,
     nullif(lower(not_indexable_reason), '') as own_reason,
-    if(is_parsed, title, nullif(trim(title), '')) as title,
-    if(is_parsed, description, nullif(trim(description), '')) as description,
-    if(is_parsed, h1, nullif(trim(h1), '')) as h1,
+    if(is_parsed, ${field}, nullif(trim(${field}), '')) as ${field},
     lcp_ms,
     composite,
     -- PageSpeed runs Lighthouse once.

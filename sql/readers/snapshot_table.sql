@@ -4,7 +4,7 @@ with addressed as (
         *,
         coalesce(final_url, url) as address,
         has_status and status_known is not false as is_status_known,
-        has_indexable and indexable_known is not false as is_verdict_known,
+        has_indexable and indexable_known is not false as is_indexable_known,
         (url != final_url) is true as is_redirected
     from cells
     where coalesce(final_url, url) is not null
@@ -32,12 +32,10 @@ select
     if(is_page and canonical_known is not false, as_target(canonical_url), null) as html_canonical,
     case when is_page and canonical_in_header then html_canonical when is_page and not canonical_in_header then '' end
         as header_canonical,
-    if(is_page and is_verdict_known, indexable, null) as own_indexable,
-    is_page and is_verdict_known as own_indexable_known,
+    if(is_page and is_indexable_known, indexable, null) as own_indexable,
+    is_page and is_indexable_known as own_indexable_known,
     if(is_page, nullif(not_indexable_reason, ''), null) as own_reason,
-    if(is_page and title_known is not false, title, null) as title,
-    if(is_page and description_known is not false, description, null) as description,
-    if(is_page and h1_known is not false, h1, null) as h1,
+    if(is_page and ${field}_known is not false, ${field}, null) as ${field},
     if(is_page, lcp_ms, null) as lcp_ms,
     if(is_page, composite, null) as composite,
     if(is_page, lcp_spread, null) as lcp_spread,

@@ -1,6 +1,3 @@
--- Some crawlers write status 0 where there was no answer.
-create macro is_error(status) as coalesce(status >= 400 or status = 0, false);
-
 create macro finding(what, value_before, value_now) as {
     'kind': what, 'value_before': value_before::varchar, 'value_now': value_now::varchar
 };

@@ -14,8 +14,8 @@ link_findings as (
         status::varchar as value_now,
         count(*) as pages,
         min_by(src, (-round(coalesce(ranks.link_score, 0), 1), src), 20) as linked_from
-    from broken_links
-    left join ranks on broken_links.src_normid = ranks.normid
+    from broken_link_rows
+    left join ranks on broken_link_rows.src_normid = ranks.normid
     group by url, url_normid, status
 ),
 
@@ -104,5 +104,6 @@ select
     segment_of(url) as segment,
     tentative is true as tentative
 from judged
-inner join finding_kinds using (kind)
+left join finding_kinds using (kind)
+where if(label is null, error('The kind of finding ' || kind || ' is not declared in finding_kinds.sql'), true)
 order by pagerank desc nulls last, severity = 'info' asc, urgent desc, length(url) asc, url asc, kind asc

@@ -15,9 +15,7 @@ create macro field_changes(page) as list_filter(
         if(page.status_changed, field_change('status', page.status_before, page.status_now), null),
         if(page.indexable_changed, field_change('indexable', page.idx_before, page.idx_now), null),
         if(page.canonical_changed, field_change('canonical', page.canon_before, page.canon_now), null),
-        if(page.title_changed, field_change('title', page.title_before, page.title_now), null),
-        if(page.description_changed, field_change('description', page.description_before, page.description_now), null),
-        if(page.h1_changed, field_change('h1', page.h1_before, page.h1_now), null),
+        if(page.${listed}_changed, field_change('${listed}', page.${listed}_before, page.${listed}_now), null),
         if(page.lcp_changed, field_change('lcp_ms', whole(page.lcp_before), whole(page.lcp_now)), null),
         if(page.score_changed, field_change('score', round(page.score_before, 1), round(page.score_now, 1)), null)
     ],

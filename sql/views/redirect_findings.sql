@@ -5,7 +5,7 @@ with explained as (
 
 -- The same redirect, from another spelling of its URL to another spelling of its target.
 respelled as (
-    select url from redirect_diff
+    select url from redirect_diff_rows
     window same_url as (partition by url_normid)
     qualify
         count(target_now) over same_url > 0 and count(target_before) over same_url > 0
@@ -15,7 +15,7 @@ respelled as (
 
 marked as (
     select *, url in (select url from explained) as is_explained, url in (select url from respelled) as is_respelled
-    from redirect_diff
+    from redirect_diff_rows
 ),
 
 classified as (

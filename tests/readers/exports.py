@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.extract.readers.base import Source, arrow_schema
 from crawl_pipeline.extract.readers.exports import open_export
-from crawl_pipeline.model.tables import RAW_FETCHES, RAW_LINKS
+from crawl_pipeline.model.tables import RAW_LINKS, raw_fetches
 
 A, B, C = (f"https://shop.test/{name}" for name in "abc")
 
@@ -27,7 +27,7 @@ def read_path(path, **columns):
     if reading is None:
         return None
     batches = list(reading.batches)
-    fetches = [row for batch in batches for row in _whole_rows(batch.fetches, RAW_FETCHES)]
+    fetches = [row for batch in batches for row in _whole_rows(batch.fetches, raw_fetches(()))]
     assert [row["position"] for row in fetches] == list(range(len(fetches)))
     assert all(row["url"] and row["outcome"] for row in fetches)
     return Read(reading.datasource, fetches, [row for batch in batches for row in _whole_rows(batch.links, RAW_LINKS)])

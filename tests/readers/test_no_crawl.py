@@ -128,4 +128,4 @@ FOREIGN = {
 def test_another_kind_of_file_is_named(tmp_path, kind, pack):
     (tmp_path / "file").write_bytes(pack(FOREIGN[kind]))
     with pytest.raises(UnreadableError, match=f"^it is {kind}"):
-        open_source(Source(tmp_path / "file"))
+        list(open_source(Source(tmp_path / "file")).batches)

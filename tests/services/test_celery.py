@@ -16,7 +16,9 @@ import dagster as dg
 import pyarrow.parquet as pq
 import pytest
 
-from crawl_pipeline.extract.chunks import Shaping, Task
+from crawl_pipeline.extract.chunks import Task
+from crawl_pipeline.extract.shaping import Shaping
+from crawl_pipeline.model.fields import Selector, own_field
 from crawl_pipeline.orchestration.chunks import Batch, deal
 from crawl_pipeline.orchestration.io_manager import WarehouseIOManager
 from crawl_pipeline.warehouse.project import Project
@@ -277,7 +279,8 @@ def test_a_batch_is_handed_over_as_data_and_a_pickle_is_refused(project, bucket,
     project.settings(bucket.settings)
     handover = WarehouseIOManager(Project.open(project.path).warehouse)
     batch = Batch(
-        [Task(Location("s3://b/\u00e9 [1].warc"), FileInfo(1, 2.5, "1:x"), "v")], Shaping([("a", "b")], {"c": "d"})
+        [Task(Location("s3://b/\u00e9 [1].warc"), FileInfo(1, 2.5, "1:x"), "v")],
+        Shaping([("a", "b")], {"c": "d"}, (own_field("price", Selector(css=".price", type="number")),)),
     )
     kind = dg.PythonObjectDagsterType(Batch)
     output = dg.build_output_context(step_key="find", name="result", run_id="1", dagster_type=kind)

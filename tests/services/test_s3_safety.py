@@ -18,7 +18,7 @@ from crawl_pipeline.warehouse.storage import leases
 from crawl_pipeline.warehouse.storage.location import Location
 from tests.contents import assert_whole, contents
 from tests.services.servers import BUCKET, wait_until
-from tests.support import html, response, small_site
+from tests.support import builder, html, replace_builder, response, small_site
 from tests.test_crash import lose_a_worker
 
 pytestmark = pytest.mark.services
@@ -176,11 +176,13 @@ def test_the_lease_of_a_process_killed_on_this_machine_ends_at_once(bucket, proj
 def test_a_run_that_slept_past_its_lease_publishes_nothing(bucket, project, warehouse, monkeypatch):
     bucket.put(CRAWL, FIRST)
 
-    def stage_then_sleep(work, stage=publishing.STAGES["pages"], clock=time.time):
+    stage = builder("pages")
+
+    def stage_then_sleep(work, clock=time.time):
         stage(work)
         monkeypatch.setattr(leases, "time", SimpleNamespace(time=lambda: clock() + leases.EXPIRY_SECONDS))
 
-    monkeypatch.setitem(publishing.STAGES, "pages", stage_then_sleep)
+    replace_builder(monkeypatch, "pages", stage_then_sleep)
     with pytest.raises(StorageError, match="out of touch"):
         build(project)
     assert not bucket.names("warehouse/sites/")

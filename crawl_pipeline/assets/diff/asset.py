@@ -4,18 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from crawl_pipeline.assets.build import Build
+from crawl_pipeline.assets.diff.comparing import compare_pairs, find_suspects
 from crawl_pipeline.assets.diff.diagnosis import size_ratio
-from crawl_pipeline.assets.diff.page_changes import find_page_changes
+from crawl_pipeline.assets.diff.files import DIFF_FILES
 from crawl_pipeline.assets.diff.respelling import respell_views
-from crawl_pipeline.assets.staleness import Check
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.extract import robots
+from crawl_pipeline.model import tables
+from crawl_pipeline.model.manifests import Check, DayFacts, Scope
 from crawl_pipeline.model.settings import SiteSettings
-from crawl_pipeline.model.tables import BROKEN_LINKS, DIFF, REDIRECT_DIFF, SNAPSHOT
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record, Warehouse, read_record
+from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import Merged
-from crawl_pipeline.warehouse.scope import Scope, diff_patterns, differences
+from crawl_pipeline.warehouse.records import Record, read_record
+from crawl_pipeline.warehouse.scope import diff_patterns, differences
 from crawl_pipeline.warehouse.site import SNAPSHOT_FILE
 from crawl_pipeline.warehouse.storage.location import Location
 
@@ -27,18 +29,21 @@ class Crawl:
     snapshot: Location
     merged: Merged
     scope: Scope | None  # None where it was not recorded
+    recorded_fields: list[str]  # The signed names of the site's own fields that the snapshot holds.
 
     @classmethod
     def published(cls, warehouse: Warehouse, day_folder: Location) -> "Crawl":
         record = read_record(day_folder / SNAPSHOT_FILE)
         if not record:
             raise PipelineError(f"{day_folder / SNAPSHOT_FILE} is missing. `crawl-pipeline run` builds it.")
-        return cls(day_folder / SNAPSHOT_FILE, Merged.open(warehouse, record["inputs"]["merged"]), record["scope"])
+        merged = Merged.open(warehouse, record["inputs"]["merged"])
+        return cls(day_folder / SNAPSHOT_FILE, merged, record["scope"], record.get("fields", []))
 
     def create_views(self, db: Database) -> None:
-        db.parquet_view("snapshot", [self.snapshot], SNAPSHOT)
+        db.parquet_view("snapshot", [self.snapshot], tables.snapshot(db.own_fields, self.recorded_fields))
         self.merged.create_views(db)
-        respell_views(db, self.merged)
+        if self.merged.manifest.has_older_urls:
+            respell_views(db)
 
 
 def build_diff(build: Build) -> None:
@@ -54,7 +59,7 @@ def build_diff(build: Build) -> None:
         )
         raise CheckFailedError(scope_check.name, scope_check.message + advice)
     with build.database() as db:
-        summary = compare(db, before, now, site.settings) | {"previous_day": previous_day}
+        summary = compare(db, before, now, site.settings, previous_day) | {"previous_day": previous_day}
         write_diff(db, build.staging, build.record(scope_check, size_ratio(summary, site.settings), facts=summary))
 
 
@@ -65,40 +70,44 @@ def same_scope(before: Crawl, now: Crawl) -> Check:
     return Check("same_scope", True, "Both snapshots record the same scope.")
 
 
-def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings) -> Record:
-    """Make diff_rows, redirect_diff and broken_links, of the URLs in both scopes. Returns their summary."""
+def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings, day_before: str | None) -> Record:
+    """Makes the relations of DIFF_FILES, for the URLs in both scopes. Returns their summary."""
     now.create_views(db)
     with db.schema("previous"):
         before.create_views(db)
     db.connection.create_function("is_disallowed", robots.is_disallowed)
-    now_facts, before_facts = now.merged.facts, before.merged.facts
+    now_facts, before_facts = now.merged.manifest.facts, before.merged.manifest.facts
     params = {
         # Crawled pages and pages that were only measured are no sample of each other.
         "presence_known": _kind_of_day(now_facts) == _kind_of_day(before_facts),
+        "is_crawled": _kind_of_day(now_facts) == "crawled",
         **diff_patterns(before.scope, now.scope),
         "lcp_tolerance": settings.lcp_tolerance_ms,
         "score_tolerance": settings.score_tolerance,
-        "links_known_now": now_facts["links_known"],
+        "links_known_now": now_facts.links_known,
         "has_previous": before is not now,
-        "redirects_known_now": now_facts["redirects_known"],
-        "redirects_known_before": before_facts["redirects_known"],
+        "redirects_known_now": now_facts.redirects_known,
+        "redirects_known_before": before_facts.redirects_known,
     }
-    find_page_changes(db, **params)
-    db.table("page_changes", "models/diff/routes", is_crawled=_kind_of_day(now_facts) == "crawled")
-    for table in ("reasons", "redirect_diff", "broken_links"):
-        db.table(table, f"models/diff/{table}", **params)
+    db.execute("create table suspects (url_key bigint)")
+    if before is not now:
+        find_suspects(db, **params)
+    compare_pairs(db, "models/diff/pairs", **params)
+    db.table("reasons", "models/diff/reasons", **params)
+    db.table("redirect_diff_rows", "models/diff/redirect_diff", **params)
+    db.table("broken_link_rows", "models/diff/broken_links", **params)
     db.view("diff_rows", "models/diff/diff")
+    db.view("change_rows", "models/diff/changes", day_before=day_before)
     (summary,) = db.rows("models/diff/summary", **params)
     return summary
 
 
-def _kind_of_day(facts: Record) -> str:
-    if facts["fetches"]:
+def _kind_of_day(facts: DayFacts) -> str:
+    if facts.fetches:
         return "crawled"
-    return "only measured" if facts["only_measured"] else "only links"
+    return "only measured" if facts.only_measured else "only links"
 
 
 def write_diff(db: Database, folder: Path, footer: Record) -> None:
-    for name, table in (("redirect_diff", REDIRECT_DIFF), ("broken_links", BROKEN_LINKS)):
-        db.write("models/diff/as_made", table, folder / f"{name}.parquet", footer, name=name)
-    db.write("models/diff/diff", DIFF, folder / "diff.parquet", footer)
+    for name, (rows, table) in DIFF_FILES.items():
+        db.write("models/diff/as_made", table, folder / f"{name}.parquet", footer, name=rows)

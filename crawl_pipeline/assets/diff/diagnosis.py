@@ -2,13 +2,14 @@
 
 import math
 
-from crawl_pipeline.assets.staleness import Check
+from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields
+from crawl_pipeline.model.manifests import Check
 from crawl_pipeline.model.settings import SiteSettings
 from crawl_pipeline.model.wording import counted
-from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.records import Record
 
 _MEASUREMENTS = {"lcp": ("LCP", "lcp_tolerance_ms", " ms"), "score": ("the score", "score_tolerance", " points")}
-_FIELDS = ("status", "indexable", "canonical", "title", "description", "h1", "lcp", "score")
+_FIELDS = [field.flag for field in sorted(compared_fields(()), key=lambda field: field in MEASUREMENTS) if field.stems]
 _ONE_WAY = 0.9
 
 

@@ -1,24 +1,16 @@
 """Lets a diff compare a day whose chunks were stored before escapes had one spelling, and cannot be read again."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pyarrow as pa
 
 from crawl_pipeline.extract.wide.columns import url_forms
-from crawl_pipeline.extract.wide.files import URL_FORMS_KEY
-from crawl_pipeline.model import urls
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import read_record
-from crawl_pipeline.warehouse.merged import Merged
 
 _VIEWS = ("snapshot", "day_fetches", "day_redirects", "day_links")
 _URLS_PER_BATCH = 2**16
 
 
-def respell_views(db: Database, merged: Merged) -> None:
+def respell_views(db: Database) -> None:
     """Replaces a crawl's views with ones in today's spelling, where any of its URLs has another."""
-    if not _has_older_chunks(merged):
-        return
     db.table("candidates", "models/respelled/candidates")
     db.execute("create or replace table respellings (url varchar, canonical varchar, key bigint, normid uuid)")
     for start in range(0, db.count("candidates"), _URLS_PER_BATCH):
@@ -32,11 +24,3 @@ def respell_views(db: Database, merged: Merged) -> None:
         for view in _VIEWS:
             db.execute(f"alter view {view} rename to stored_{view}")
             db.view(view, f"models/respelled/{view}")
-
-
-def _has_older_chunks(merged: Merged) -> bool:
-    files = (merged.warehouse.chunk(version) / "pages.parquet" for version in merged.record["chunks"])
-    with ThreadPoolExecutor(1 if merged.warehouse.root.is_local else 16) as threads:
-        return any(
-            (record or {}).get(URL_FORMS_KEY) != urls.FORMS_VERSION for record in threads.map(read_record, files)
-        )

@@ -8,15 +8,17 @@ from crawl_pipeline.assets.pages.file_notes import fields_given, named
 from crawl_pipeline.assets.pages.merge import NOTHING_READ, merge
 from crawl_pipeline.assets.pages.revisits import find_lenders
 from crawl_pipeline.assets.snapshot import SELF_DIFF_PASSED, self_diff, write_snapshot
-from crawl_pipeline.assets.staleness import Check
 from crawl_pipeline.errors import PipelineError
-from crawl_pipeline.extract.chunks import Shaping, Task, chunk_facts, extract
+from crawl_pipeline.extract.chunks import Task, chunk_facts, extract
+from crawl_pipeline.extract.shaping import Shaping
+from crawl_pipeline.model.fields import signatures
+from crawl_pipeline.model.manifests import Check, Chunk, ChunkFacts, Rejection, Scope
 from crawl_pipeline.model.settings import SiteSettings
 from crawl_pipeline.model.wording import counted, first_few
 from crawl_pipeline.warehouse.crawl_folder import content_digests, is_ignored, is_side_file
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record, Warehouse
-from crawl_pipeline.warehouse.scope import Scope, recorded_scope, scope_of
+from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.scope import recorded_scope, scope_of
 from crawl_pipeline.warehouse.site import MANIFEST, SNAPSHOT_FILE
 from crawl_pipeline.warehouse.storage import checksums
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
@@ -34,32 +36,34 @@ def open_sides(
 ) -> tuple[Side, Side]:
     """Each side is a crawl file, a folder of them, or a published day's folder in a warehouse."""
     warehouse = Warehouse(Location(str(scratch)))
-    shaping = Shaping(settings.rewrite, settings.columns)
+    shaping = Shaping.of(settings, settings.rewrite)
     inputs = [_Input(location, shaping) for location in (before, now)]
     # One extraction for both, so that each can have a core.
     tasks = {task.version: task for side in inputs for task in side.tasks.values()}
     extract(list(tasks.values()), shaping, warehouse, memory_limit)
     facts = chunk_facts(warehouse, list(tasks))
     sides: list[Side] = []
-    earlier: list[Record] = []
+    earlier: list[Chunk] = []
     for side in inputs:
         if side.published:
             sides.append(Side(side.published, SELF_DIFF_PASSED, []))  # or it would not have been published
             continue
         chunks = side.chunks(facts)
-        with Database(memory_limit) as db:
+        with Database(memory_limit, settings.own_fields) as db:
             lenders = find_lenders(db, warehouse, chunks, earlier)
-            merged = merge(db, warehouse, chunks, lenders, shaping.rewrite)
+            merged = merge(db, warehouse, chunks, lenders, shaping)
             snapshot = scratch / f"snapshot-{len(sides)}.parquet"
             write_snapshot(db, merged, None, snapshot, {})
             checksums.seal(snapshot)
             check = self_diff(db, snapshot)
         notes = [f"{side.location}: ignored {', '.join(sorted(side.ignored))}."] if side.ignored else []
         notes += [f"{('before', 'after')[len(sides)]}: {each}" for each in fields_given(chunks)]
-        if unread := merged.facts["bad_pages"]:
+        if unread := merged.manifest.facts.bad_pages:
             pages = counted(unread, "page")
             notes.append(f"{side.location}: {pages} could not be read in full, so some fields are not compared.")
-        sides.append(Side(Crawl(Location(str(snapshot)), merged, side.scope()), check, notes))
+        sides.append(
+            Side(Crawl(Location(str(snapshot)), merged, side.scope(), signatures(settings.own_fields)), check, notes)
+        )
         earlier = chunks
     return sides[0], sides[1]
 
@@ -86,18 +90,17 @@ class _Input:
         for name, digest in zip(names, content_digests([folder / name for name in names]), strict=True):
             self.tasks[name] = Task(folder / name, files[name], shaping.version(digest))
 
-    def chunks(self, facts: dict[str, Record]) -> list[Record]:
-        chunks: dict[str, Record] = {}
+    def chunks(self, facts: dict[str, ChunkFacts | Rejection]) -> list[Chunk]:
+        chunks: dict[str, Chunk] = {}
         for name, task in self.tasks.items():
-            found = facts[task.version]
-            if "unreadable" in found:
-                raise PipelineError(f"{task.file}: {found['unreadable'].rstrip('.')}.")
-            if "ignored" in found:
-                self.ignored.append(named(name, found["ignored"]))
+            if isinstance(found := facts[task.version], ChunkFacts):
+                chunks.setdefault(task.version, found.as_chunk(name, "", task.version))
+            elif found.unreadable:
+                raise PipelineError(f"{task.file}: {found.unreadable.rstrip('.')}.")
             else:
-                chunks.setdefault(task.version, {"name": name, "version": task.version, **found})
-        if not any(chunk["answers"] for chunk in chunks.values()):
-            has_links = any(chunk["links"] for chunk in chunks.values())
+                self.ignored.append(named(name, found))
+        if not any(chunk.answers for chunk in chunks.values()):
+            has_links = any(chunk.links for chunk in chunks.values())
             cause = "it holds links but no pages. Give a folder with the page export too" if has_links else NOTHING_READ
             ignored = f" (ignored: {first_few(self.ignored)})" if self.ignored else ""
             raise PipelineError(f"{self.location}: {cause}{ignored}.")

@@ -2,8 +2,8 @@
 
 from crawl_pipeline.assets.build import Build
 from crawl_pipeline.assets.pagerank.graph import write_pagerank
-from crawl_pipeline.assets.staleness import Check
 from crawl_pipeline.errors import CheckFailedError
+from crawl_pipeline.model.manifests import Check
 from crawl_pipeline.warehouse.merged import Merged
 from crawl_pipeline.warehouse.site import RANKS_FILE
 

@@ -1,31 +1,28 @@
-"""Opens chunks in DuckDB. A chunk is given as its entry in chunks.json."""
+"""Opens chunks in DuckDB."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import pyarrow as pa
 
-from crawl_pipeline.model.tables import CHUNK_LINKS, CHUNK_PAGES
+from crawl_pipeline.model.manifests import Chunk
+from crawl_pipeline.model.tables import CHUNK_LINKS, chunk_pages
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record, Warehouse
+from crawl_pipeline.warehouse.layout import Warehouse
 
 
-def is_link_table(chunk: Record) -> bool:
-    """Whether its links name their own sources, as those of a workbook do even beside a sheet of pages."""
-    return bool(chunk["links"]) and chunk["datasource"] not in ("warc", "wacz", "advertools")
-
-
-def day_orders(chunks: list[Record]) -> list[int]:
+def day_orders(chunks: Sequence[Chunk]) -> list[int]:
     """For each chunk, how many of the others' days come before its own. Only carried chunks differ in this."""
-    orders = {day: order for order, day in enumerate(sorted({chunk.get("day", "") for chunk in chunks}))}
-    return [orders[chunk.get("day", "")] for chunk in chunks]
+    orders = {day: order for order, day in enumerate(sorted({chunk.day for chunk in chunks}))}
+    return [orders[chunk.day] for chunk in chunks]
 
 
-def create_chunks_table(db: Database, chunks: list[Record]) -> None:
+def create_chunks_table(db: Database, chunks: Sequence[Chunk]) -> None:
     """Where fetches tie, the chunk that comes later here wins."""
     columns = {
-        "chunk_version": [chunk["version"] for chunk in chunks],
-        "chunk_name": [chunk["name"] for chunk in chunks],
-        "datasource": [chunk["datasource"] for chunk in chunks],
+        "chunk_version": [chunk.version for chunk in chunks],
+        "chunk_name": [chunk.name for chunk in chunks],
+        "datasource": [chunk.datasource for chunk in chunks],
         "chunk_order": range(len(chunks)),
         "day_order": day_orders(chunks),
     }
@@ -33,7 +30,8 @@ def create_chunks_table(db: Database, chunks: list[Record]) -> None:
 
 
 def create_view_of(
-    db: Database, view: str, warehouse: Warehouse, chunks: list[Record], file: Literal["pages", "links"]
+    db: Database, view: str, warehouse: Warehouse, chunks: Sequence[Chunk], file: Literal["pages", "links"]
 ) -> None:
-    count, table = ("fetches", CHUNK_PAGES) if file == "pages" else ("links", CHUNK_LINKS)
-    db.parquet_view(view, [warehouse.chunk(c["version"]) / f"{file}.parquet" for c in chunks if c[count]], table)
+    filled = (chunk for chunk in chunks if (chunk.fetches if file == "pages" else chunk.links))
+    files = [warehouse.chunk(chunk.version) / f"{file}.parquet" for chunk in filled]
+    db.parquet_view(view, files, chunk_pages(db.own_fields) if file == "pages" else CHUNK_LINKS)

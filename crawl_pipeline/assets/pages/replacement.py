@@ -7,80 +7,68 @@ from datetime import UTC, date, datetime, timedelta
 
 import pyarrow as pa
 
-from crawl_pipeline.assets.pages.chunk_views import create_view_of, is_link_table
+from crawl_pipeline.assets.pages.chunk_views import create_view_of
+from crawl_pipeline.model.manifests import Chunk, DayFile, Manifest, ReplacedFile
 from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Record, Warehouse
+from crawl_pipeline.warehouse.layout import Warehouse
 
 RECOVERABLE_FOR = timedelta(days=30)
-_FILE_KEYS = ("name", "day", "digest", "version", "came", "missed")
 
 
 def today() -> date:
     return datetime.now(UTC).date()
 
 
-def recoverable(manifest: Record) -> list[Record]:
+def recoverable(manifest: Manifest) -> list[ReplacedFile]:
     """The replaced files that `restore` can still bring back, oldest first."""
-    return [file for file in manifest.get("replaced", ()) if file["until"] >= today().isoformat()]
+    return [file for file in manifest.replaced if file.until >= today().isoformat()]
 
 
-def next_change(files: list[Record]) -> int:
-    """Changes to a day are numbered, to tell which files `came` only after another was first `missed`."""
-    return 1 + max((file.get(key, 0) for file in files for key in ("came", "missed")), default=0)
+def next_change(manifest: Manifest) -> int:
+    """Changes to a day are numbered, to tell which files came only after another was first missed."""
+    return 1 + max((max(file.came, file.missed) for file in manifest.files), default=0)
 
 
-def settle_files(
-    db: Database,
-    warehouse: Warehouse,
-    files: list[Record],
-    deleted: set[str],
-    manifest: Record | None,
-    removed: list[str],
-) -> tuple[list[Record], list[Record]]:
-    """The `files` and `replaced` of a day's next manifest, given the one that is published."""
-    replaced = []
-    if manifest:
-        files = _numbered(files, deleted, manifest["files"])
-        successors = _successors(db, warehouse, files)
-        digests = {file["digest"] for file in files if file["name"] not in successors}
-        read = {chunk["version"] for chunk in manifest["chunks"]}
-        until = (today() + RECOVERABLE_FOR).isoformat()
-        replaced = [file for file in recoverable(manifest) if file["digest"] not in digests]
-        # A file whose content is gone and that has no successor was written over, under its own name.
-        replaced += [
-            _listed(file) | {"by": successors.get(file["name"], [file["name"]]), "until": until}
-            for file in manifest["files"]
-            if file["version"] in read and file["digest"] not in digests and file["name"] not in removed
-        ]
-        files = [file for file in files if file["name"] not in successors]
-    return list(map(_listed, files)), replaced
+def numbered(files: list[DayFile], deleted: set[str], published: Manifest) -> list[DayFile]:
+    """The files, with the changes at which each came and was missed. That matters only while some are deleted."""
+    change, known = next_change(published), {file.digest: file for file in published.files}
+
+    def with_numbers(file: DayFile) -> DayFile:
+        before = known.get(file.digest)
+        if file.name in deleted:
+            numbers = {"came": (before or file).came, "missed": (before or file).missed or change}
+        else:
+            numbers = {"came": before.came if before else change}
+        return file.model_copy(update=numbers)
+
+    return list(map(with_numbers, files)) if deleted else files
 
 
-def _listed(file: Record) -> Record:
-    return {key: file[key] for key in _FILE_KEYS if key in file}
-
-
-def _numbered(files: list[Record], deleted: set[str], published: list[Record]) -> list[Record]:
-    change, known = next_change(published), {file["digest"]: file for file in published}
-    numbered = []
-    for file in files:
-        before = known.get(file["digest"])
-        if file["name"] in deleted:
-            before = before or {}
-            file = file | {"came": before.get("came", 0), "missed": before.get("missed", change)}
-        elif deleted:
-            file = file | {"came": before.get("came", 0) if before else change}
-        numbered.append(file)
-    return numbered
-
-
-def _successors(db: Database, warehouse: Warehouse, files: list[Record]) -> dict[str, list[str]]:
+def find_successors(
+    db: Database, warehouse: Warehouse, files: list[DayFile], chunks: list[Chunk]
+) -> dict[str, list[str]]:
     """For each deleted file that later ones have made obsolete, the names of the first few of those."""
-    chunks = [file for file in files if "datasource" in file and (file.get("came") or file.get("missed"))]
-    if not any(chunk["came"] for chunk in chunks):
+    by_version = {chunk.version: chunk for chunk in chunks}
+    files = [file for file in files if file.version in by_version and (file.came or file.missed)]
+    if not any(file.came for file in files):
         return {}
-    keys = ("name", "version", "datasource", "came", "missed")
-    db.connection.register("day_files", pa.table({key: [chunk.get(key, 0) for chunk in chunks] for key in keys}))
+    rows = [file.as_json() | {"datasource": by_version[file.version].datasource} for file in files]
+    db.connection.register("day_files", pa.Table.from_pylist(rows))
+    chunks = [by_version[file.version] for file in files]
     create_view_of(db, "file_pages", warehouse, chunks, "pages")
-    create_view_of(db, "file_links", warehouse, list(filter(is_link_table, chunks)), "links")
+    create_view_of(db, "file_links", warehouse, [chunk for chunk in chunks if chunk.is_link_table], "links")
     return {row["name"]: row["successors"] for row in db.rows("models/day/replaced_files")}
+
+
+def replaced_files(
+    published: Manifest, files: list[DayFile], removed: list[str], successors: dict[str, list[str]]
+) -> list[ReplacedFile]:
+    """Those whose content is no longer among the day's `files`. One with no successor was written over."""
+    digests, read = {file.digest for file in files}, {chunk.version for chunk in published.chunks}
+    until = (today() + RECOVERABLE_FOR).isoformat()
+    newly = (
+        ReplacedFile(**dict(file), by=successors.get(file.name, [file.name]), until=until)
+        for file in published.files
+        if file.version in read and file.name not in removed
+    )
+    return [file for file in (*recoverable(published), *newly) if file.digest not in digests]

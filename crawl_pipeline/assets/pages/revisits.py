@@ -10,13 +10,15 @@ import pyarrow as pa
 
 from crawl_pipeline.assets.pages.chunk_views import create_chunks_table, create_view_of
 from crawl_pipeline.extract.readers.base import Rows
+from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.extract.wide import WideRows, widen
 from crawl_pipeline.extract.wide.files import write_wide
 from crawl_pipeline.model import urls
-from crawl_pipeline.model.tables import CHUNK_PAGES
+from crawl_pipeline.model.manifests import Chunk
+from crawl_pipeline.model.tables import chunk_pages
 from crawl_pipeline.runtime.workers import Workers, processes_within
 from crawl_pipeline.warehouse.database import Database, sql_text
-from crawl_pipeline.warehouse.layout import Record, Warehouse
+from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import BORROWED_LINKS
 
 _FETCHES_PER_BATCH = 1_000
@@ -29,28 +31,28 @@ class _Batch(NamedTuple):
     is_first: bool  # of those that have these fetches
 
 
-def has_revisits(chunks: list[Record]) -> bool:
-    return any(chunk["revisits"] for chunk in chunks)
+def has_revisits(chunks: list[Chunk]) -> bool:
+    return any(chunk.revisits for chunk in chunks)
 
 
-def find_lenders(db: Database, warehouse: Warehouse, chunks: list[Record], earlier: list[Record]) -> list[Record]:
+def find_lenders(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list[Chunk]) -> list[Chunk]:
     """Those of the `earlier` chunks (oldest first) that a revisit in `chunks` borrows from."""
     if not has_revisits(chunks):
         return []
-    own = {chunk["version"] for chunk in chunks}
-    latest_first = {chunk["version"]: chunk for chunk in reversed(earlier) if chunk["version"] not in own}
+    own = {chunk.version for chunk in chunks}
+    latest_first = {chunk.version: chunk for chunk in reversed(earlier) if chunk.version not in own}
     candidates = list(reversed(latest_first.values()))
     create_chunks_table(db, [*candidates, *chunks])
     lending = _find_loans(db, warehouse, chunks, candidates)
-    return [chunk for chunk in candidates if chunk["version"] in lending]
+    return [chunk for chunk in candidates if chunk.version in lending]
 
 
 def borrow(
     db: Database,
     warehouse: Warehouse,
-    chunks: list[Record],
-    lenders: list[Record],
-    rewrite: urls.Rewrite,
+    chunks: list[Chunk],
+    lenders: list[Chunk],
+    shaping: Shaping,
     staging: Path,
 ) -> None:
     """Makes the view revisit_pages, and stages the borrowed links.
@@ -58,20 +60,20 @@ def borrow(
     What is borrowed is widened anew, since the original may have had another URL or other `rewrite` rules.
     """
     lending = _find_loans(db, warehouse, chunks, lenders)
-    holders = [chunk for chunk in (*lenders, *chunks) if chunk["version"] in lending]
+    holders = [chunk for chunk in (*lenders, *chunks) if chunk.version in lending]
     create_view_of(db, "lender_links", warehouse, holders, "links")
     db.connection.create_function("base_url", urls.base_url)
     for table in ("fetches", "links"):
         db.table(f"borrowed_{table}", f"models/revisit/{table}")
     pages = staging / "revisits"
     with Workers(processes_within(db.memory_limit)) as workers:
-        batches = workers.flat_map(partial(_widen_batch, rewrite=rewrite), _borrowed_batches(db))
-        write_wide(batches, pages, staging / BORROWED_LINKS)
-    db.parquet_view("revisit_pages", [pages], CHUNK_PAGES)
+        batches = workers.flat_map(partial(_widen_batch, shaping=shaping), _borrowed_batches(db))
+        write_wide(batches, pages, staging / BORROWED_LINKS, db.own_fields)
+    db.parquet_view("revisit_pages", [pages], chunk_pages(db.own_fields))
 
 
-def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Record], lenders: list[Record]) -> set[str]:
-    create_view_of(db, "borrower_pages", warehouse, [chunk for chunk in chunks if chunk["revisits"]], "pages")
+def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders: list[Chunk]) -> set[str]:
+    create_view_of(db, "borrower_pages", warehouse, [chunk for chunk in chunks if chunk.revisits], "pages")
     create_view_of(db, "lender_pages", warehouse, [*lenders, *chunks], "pages")
     db.connection.execute(sql_text("models/revisit/macros"))
     db.table("loans", "models/revisit/loans", fetches_per_batch=_FETCHES_PER_BATCH)
@@ -94,5 +96,5 @@ def _borrowed_batches(db: Database) -> Iterator[_Batch]:
             yield _Batch(Rows(fetches, links), row["chunk_version"], is_first=False)
 
 
-def _widen_batch(batch: _Batch, rewrite: urls.Rewrite) -> Iterator[WideRows]:
-    return widen(batch.rows, batch.version, rewrite, with_pages=batch.is_first)
+def _widen_batch(batch: _Batch, shaping: Shaping) -> Iterator[WideRows]:
+    return widen(batch.rows, batch.version, shaping, with_pages=batch.is_first)

@@ -6,8 +6,9 @@ from pathlib import Path
 from crawl_pipeline.assets.pages.replacement import next_change, recoverable
 from crawl_pipeline.assets.publishing import materialize
 from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.model.manifests import DayFile, Manifest
 from crawl_pipeline.model.wording import first_few
-from crawl_pipeline.warehouse.layout import Record
+from crawl_pipeline.warehouse.records import Record
 from crawl_pipeline.warehouse.site import MANIFEST, Site
 from crawl_pipeline.warehouse.storage import leases
 
@@ -36,56 +37,53 @@ def forget_day(site: Site, day: str) -> None:
 
 def forget_file(site: Site, day: str, name: str) -> None:
     """Takes a deleted file out of the day, and leaves the day stale. A replaced one can no longer be restored."""
-    manifest = _manifest(site, day)
+    manifest = site.published_manifest(site.choose_day(day))
     if name in site.listing(site.crawls, day):
         raise PipelineError(f"{site.crawls / day / name} is still there, and would be read again. Move it away first.")
     own = {file.name: file for file in site.day_files(day).files}
-    if name not in own and name not in (file["name"] for file in recoverable(manifest)):
-        if carried := [chunk["day"] for chunk in manifest["chunks"] if chunk["name"] == name]:
+    if name not in own and name not in (file.name for file in recoverable(manifest)):
+        if carried := [chunk.day for chunk in manifest.chunks if chunk.name == name]:
             raise PipelineError(f"{name} is carried from {carried[0]}. Forget it there, or add {name}.removed here.")
         raise PipelineError(f"{site.name} has no file {name} on {day}. It has {first_few(list(own), 20)}.")
-    if all(chunk["name"] == name for chunk in manifest["chunks"]) and own.keys() <= {name}:
+    if all(chunk.name == name for chunk in manifest.chunks) and own.keys() <= {name}:
         raise PipelineError(f"{name} is all that {day} holds. To forget the day, leave out --file.")
     _let_later_days_borrow(site, day)
     changes = {
-        key: [file for file in manifest.get(key, ()) if file["name"] != name] for key in ("files", "chunks", "replaced")
+        "files": [file for file in manifest.files if file.name != name],
+        "replaced": [file for file in manifest.replaced if file.name != name],
+        "chunks": [chunk for chunk in manifest.chunks if chunk.name != name],
+        # The day's own revisits may borrow from it too.
+        "lenders": [*manifest.lenders, *(chunk for chunk in manifest.chunks if chunk.name == name)],
     }
-    # The day's own revisits may borrow from it too.
-    lenders = [*manifest["lenders"], *(chunk for chunk in manifest["chunks"] if chunk["name"] == name)]
-    _amend(site, day, manifest, changes | {"lenders": lenders})
+    _amend(site, day, manifest, changes)
 
 
 def restore_files(site: Site, day: str, name: str | None) -> list[str]:
     """Puts replaced files back beside the day's present ones, and leaves the day stale. Returns their names."""
-    manifest = _manifest(site, day)
-    wanted = [file for file in recoverable(manifest) if name in (None, file["name"])]
+    manifest = site.published_manifest(site.choose_day(day))
+    wanted = [file for file in recoverable(manifest) if name in (None, file.name)]
     if not wanted:
         raise PipelineError(
             f"{site.name} has no replaced file {f'{name} ' if name else ''}on {day} that can be restored."
         )
-    taken = {file.name for file in site.day_files(day).files} | set(manifest["removed"])
-    restored: list[Record] = []
+    taken = {file.name for file in site.day_files(day).files} | set(manifest.removed)
+    restored = []
     for file in wanted:
-        free_name = f"{file['name']}.{file['digest'][:8]}" if file["name"] in taken else file["name"]
+        free_name = f"{file.name}.{file.digest[:8]}" if file.name in taken else file.name
         taken.add(free_name)
-        entry = {key: file[key] for key in ("digest", "version")}
-        restored.append(entry | {"name": free_name, "missed": next_change(manifest["files"])})
-    rest = [file for file in manifest["replaced"] if file not in wanted]
-    _amend(site, day, manifest, {"files": [*manifest["files"], *restored], "replaced": rest})
-    return [file["name"] for file in restored]
+        restored.append(DayFile(name=free_name, digest=file.digest, version=file.version, missed=next_change(manifest)))
+    rest = [file for file in manifest.replaced if file not in wanted]
+    _amend(site, day, manifest, {"files": [*manifest.files, *restored], "replaced": rest})
+    return [file.name for file in restored]
 
 
-def _manifest(site: Site, day: str) -> Record:
-    return site.manifest(site.choose_day(day)) or {}
-
-
-def _amend(site: Site, day: str, manifest: Record, changes: Record) -> None:
+def _amend(site: Site, day: str, manifest: Manifest, changes: Record) -> None:
     """With no `inputs` on record, the day is stale until it is built from its new list of files."""
-    warehouse = site.project.warehouse
+    warehouse, amended = site.project.warehouse, manifest.model_copy(update=changes | {"inputs": {}})
     with warehouse.staging():
         if Site(site.project, site.name).manifest(day) != manifest:
             raise PipelineError(f"A run has just changed {site.name} on {day}. Try again.")
-        warehouse.write_json(site.published / day / MANIFEST, manifest | changes | {"inputs": {}})
+        warehouse.write_json(site.published / day / MANIFEST, amended.as_json())
 
 
 def _let_later_days_borrow(site: Site, day: str) -> None:

@@ -13,7 +13,7 @@ from crawl_pipeline.assets.upkeep.references import find_references
 from crawl_pipeline.errors import BusyError
 from crawl_pipeline.runtime.scratch import abandoned_scratch
 from crawl_pipeline.warehouse.layout import STAGING_PREFIX
-from crawl_pipeline.warehouse.merged import MERGED_RECORD
+from crawl_pipeline.warehouse.merged import MERGED_MANIFEST
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage import leases
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
@@ -59,7 +59,7 @@ def _in_warehouse(project: Project) -> Iterator[Garbage]:
     root, needed = project.warehouse.root, find_references(project)
     yield from _local_staging(root) if root.is_local else _s3_staging(root)
     for parent, kind, versions, marker in (
-        ("merged", "merged folder", needed.merged, MERGED_RECORD),
+        ("merged", "merged folder", needed.merged, MERGED_MANIFEST),
         ("chunks", "chunk", needed.chunks, "pages.parquet"),
     ):
         for version, files in _subfolders(root / parent).items():
@@ -68,8 +68,8 @@ def _in_warehouse(project: Project) -> Iterator[Garbage]:
                 yield _folder(kind, root, root / parent / version, ours, marker)
     for name, info in (root / "verdicts").files().items():
         if name.endswith(".json") and name.removesuffix(".json") not in needed.chunks:
-            verdict = root / "verdicts" / name
-            yield Garbage("verdict", verdict, info.size, partial(_delete, root, verdict))
+            rejection = root / "verdicts" / name
+            yield Garbage("rejection", rejection, info.size, partial(_delete, root, rejection))
 
 
 def _local_staging(root: Location) -> Iterator[Garbage]:

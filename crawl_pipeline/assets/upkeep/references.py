@@ -1,18 +1,18 @@
-"""Which chunks, verdicts and merged folders the warehouse still needs."""
+"""Which chunks, rejections and merged folders the warehouse still needs."""
 
 from dataclasses import dataclass, field
 
 from crawl_pipeline.assets.pages.replacement import recoverable
-from crawl_pipeline.extract.chunks import Shaping
-from crawl_pipeline.warehouse.layout import read_record
-from crawl_pipeline.warehouse.merged import MERGED_RECORD
+from crawl_pipeline.extract.shaping import Shaping
+from crawl_pipeline.warehouse.merged import MERGED_MANIFEST
 from crawl_pipeline.warehouse.project import Project
-from crawl_pipeline.warehouse.site import HASHES_FILE, MANIFEST, RANKS_FILE, SNAPSHOT_FILE, Site
+from crawl_pipeline.warehouse.records import read_record
+from crawl_pipeline.warehouse.site import HASHES_FILE, RANKS_FILE, SNAPSHOT_FILE, Site
 
 
 @dataclass
 class References:
-    """Versions. A chunk and a verdict go by the same one."""
+    """Versions. A chunk and a rejection go by the same one."""
 
     chunks: set[str] = field(default_factory=set)
     merged: set[str] = field(default_factory=set)
@@ -27,16 +27,16 @@ def find_references(project: Project) -> References:
             _add_published(found, site, day)
         _add_hashed(found, site)
     for version in found.merged:
-        if record := read_record(project.warehouse.merged(version) / MERGED_RECORD):
+        if record := read_record(project.warehouse.merged(version) / MERGED_MANIFEST):
             found.chunks.update(record["chunks"])
     return found
 
 
 def _add_published(found: References, site: Site, day: str) -> None:
-    if manifest := site.record(site.published, day, MANIFEST):
-        found.merged.add(manifest["merged"])
-        found.chunks.update(entry["version"] for key in ("chunks", "lenders", "files") for entry in manifest[key])
-        found.chunks.update(entry["version"] for entry in recoverable(manifest))
+    if manifest := site.manifest(day):
+        found.merged.add(manifest.merged)
+        for listed in (manifest.chunks, manifest.lenders, manifest.files, recoverable(manifest)):
+            found.chunks.update(each.version for each in listed)
     # These lag behind the manifest until they are rebuilt, and the next day's diff reads them meanwhile.
     for name in (SNAPSHOT_FILE, RANKS_FILE):
         if record := site.record(site.published, day, name):
@@ -55,4 +55,4 @@ def _add_hashed(found: References, site: Site) -> None:
         names = {file.name for file in site.day_files(day).files}
         digests = [digest for name, (_, digest) in hashes["files"].items() if name in names]
         for rewrite in rules if site.settings.carry_forward else [own]:
-            found.chunks.update(map(Shaping(rewrite, site.settings.columns).version, digests))
+            found.chunks.update(map(Shaping.of(site.settings, rewrite).version, digests))

@@ -9,10 +9,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from crawl_pipeline.assets.pages.replacement import recoverable
-from crawl_pipeline.assets.staleness import ASSETS, Plan, State
+from crawl_pipeline.assets.registry import ASSETS, upstream_of
+from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.errors import DamagedError
-from crawl_pipeline.warehouse.layout import Record, Warehouse, read_record
+from crawl_pipeline.model.manifests import Chunk, Manifest, ReplacedFile
+from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import merged_files
+from crawl_pipeline.warehouse.records import read_record
 from crawl_pipeline.warehouse.site import MANIFEST, Site
 from crawl_pipeline.warehouse.storage import checksums
 from crawl_pipeline.warehouse.storage.location import Location
@@ -26,9 +29,9 @@ class Needed(NamedTuple):
     remedy: str
 
 
-def queried_files(warehouse: Warehouse, manifest: Record) -> list[Location]:
+def queried_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
     """The files outside its own folder that a day is read from."""
-    chunks = (file for chunk in manifest["chunks"] for file in warehouse.chunk_files(chunk["version"]))
+    chunks = (file for chunk in manifest.chunks for file in warehouse.chunk_files(chunk.version))
     return [*chunks, *_merged_files(warehouse, manifest)]
 
 
@@ -43,7 +46,7 @@ class Inventory:
         folders = (self._warehouse.root / name for name in ("chunks", "merged"))
         return {folder / name for folder in folders for name in folder.files()}
 
-    def missing(self, manifest: Record) -> list[Location]:
+    def missing(self, manifest: Manifest) -> list[Location]:
         """A file that is not listed may have been published since."""
         files = queried_files(self._warehouse, manifest)
         return [file for file in files if file not in self._listed and not file.exists()]
@@ -101,30 +104,31 @@ def _needed(site: Site, day: str) -> Iterator[Needed]:
         return
     yield from (Needed(folder / name, _REBUILD) for name in _expected(site, day))
     yield from (Needed(file, _REBUILD) for file in _merged_files(warehouse, manifest))
-    for chunk in (*manifest["chunks"], *manifest["lenders"], *recoverable(manifest)):
-        origin, name = chunk.get("day", day), chunk["name"]
+    chunks: list[Chunk | ReplacedFile] = [*manifest.chunks, *manifest.lenders, *recoverable(manifest)]
+    for chunk in chunks:
+        origin, name = chunk.day or day, chunk.name
         remedy = _REBUILD
-        if name not in site.listing(site.crawls, origin) or "until" in chunk:
+        if name not in site.listing(site.crawls, origin) or isinstance(chunk, ReplacedFile):
             remedy = (
                 f"Restore it from a backup, or put {name} back in {site.crawls / origin}. To do without it: "
                 f"crawl-pipeline forget --site '{site.name}' --day {origin} --file '{name}'"
             )
-        yield from (Needed(file, remedy) for file in warehouse.chunk_files(chunk["version"]))
+        yield from (Needed(file, remedy) for file in warehouse.chunk_files(chunk.version))
 
 
 def _expected(site: Site, day: str) -> Iterator[str]:
     """A stale day may not have got its files yet, but whatever was made from another file shows that there was one."""
     plan, published = Plan(site), site.listing(site.published, day)
     for name, asset in ASSETS.items():
-        later = (each for each in ASSETS.values() if name in each.upstream or each is asset)
+        later = (ASSETS[each] for each in ASSETS if each == name or name in upstream_of(each))
         was_built = any(file in published for each in later for file in each.files)
         if was_built and plan.status(day, name).state is State.STALE:
             yield from asset.files
 
 
-def _merged_files(warehouse: Warehouse, manifest: Record) -> list[Location]:
-    borrows = any(chunk["revisits"] for chunk in manifest["chunks"])
-    return [warehouse.merged(manifest["merged"]) / name for name in merged_files(borrows)]
+def _merged_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
+    borrows = any(chunk.revisits for chunk in manifest.chunks)
+    return [warehouse.merged(manifest.merged) / name for name in merged_files(borrows)]
 
 
 def _reads_to_its_end(path: Path, name: str) -> bool:

@@ -16,11 +16,11 @@ def command(
     ),
 ) -> None:
     """Write a sample site's crawls, run the pipeline on them, and show what it finds."""
+    from crawl_pipeline.assets.build import open_database
     from crawl_pipeline.assets.staleness import Plan
     from crawl_pipeline.cli.demo import write_demo
     from crawl_pipeline.cli.running import run_project
     from crawl_pipeline.query.views import create_day_views
-    from crawl_pipeline.warehouse.database import Database
     from crawl_pipeline.warehouse.project import Project
     from crawl_pipeline.warehouse.site import Site
 
@@ -37,7 +37,7 @@ def command(
     plan = Plan(Site(project, project.choose_site(None)))
     day = plan.site.choose_day(None)
     say(f"\nWhat changed on {day}, gravest first:")
-    with Database(project.settings.memory_limit) as db:
+    with open_database(plan.site) as db:
         create_day_views(db, plan, day)
         say_findings(db, 20)
     say()

@@ -17,13 +17,15 @@ _FINDINGS_SHOWN = 10
 
 
 def command(
-    before: Annotated[str, typer.Argument(envvar="DIFF_PREV", help="A crawl file or folder; with --site, a day.")],
+    before: Annotated[str, typer.Argument(envvar="DIFF_PREV", help="A crawl file or folder; with --site, also a day.")],
     after: Annotated[str, typer.Argument(envvar="DIFF_CURR", help="The later one.")],
     out: Annotated[
         str | None,
         typer.Option(envvar="DIFF_OUT", metavar="FILE", help="Write the diff: .csv, .json, .jsonl or .parquet."),
     ] = None,
-    site: Annotated[str | None, typer.Option(metavar="SITE", help="Compare two published days of this site.")] = None,
+    site: Annotated[
+        str | None, typer.Option(metavar="SITE", help="Use this site's published days, tolerances and own fields.")
+    ] = None,
     url_map: Annotated[
         tuple[str, str] | None,
         typer.Option("--map", metavar="REGEX REPLACEMENT", help="Rewrite both sides' URLs, to compare two hosts."),
@@ -46,21 +48,26 @@ def command(
     from crawl_pipeline.assets.diff.sides import open_sides
     from crawl_pipeline.model.settings import Settings, SiteSettings, validate
     from crawl_pipeline.query.export import format_of
+    from crawl_pipeline.warehouse.crawl_folder import is_day
     from crawl_pipeline.warehouse.project import Project
     from crawl_pipeline.warehouse.site import Site
     from crawl_pipeline.warehouse.storage.location import Location
 
+    opened = Project.open(project)
     inherited: dict[str, Any] = {}
     if site:
-        opened = Project.open(project)
         days = Site(opened, opened.choose_site(site))
-        locations = [days.published / days.choose_day(day) for day in (before, after)]
-        inherited = days.settings.model_dump(
-            include={"lcp_tolerance_ms", "score_tolerance", "max_diff_ratio", "segments"}
-        )
+        kept = {"lcp_tolerance_ms", "score_tolerance", "max_diff_ratio", "segments", "fields"}
+        inherited = days.settings.model_dump(include=kept)
         memory_limit = memory_limit or opened.settings.memory_limit
-    else:
-        locations = [Location.parse(text) for text in (before, after)]
+    elif len(with_fields := [name for name, each in opened.settings.sites.items() if each.fields]) == 1:
+        inherited = opened.settings.site(with_fields[0]).model_dump(include={"fields"})
+    elif with_fields:
+        note(f"note: several sites have fields of their own. To compare one's, add --site: {', '.join(with_fields)}.")
+    locations = [Location.parse(text) for text in (before, after)]
+    for place, text in enumerate((before, after)):
+        if site and (is_day(text) or not locations[place].exists()):
+            locations[place] = days.published / days.choose_day(text)
     given = {
         "lcp_tolerance_ms": lcp_tolerance_ms,
         "score_tolerance": score_tolerance,
@@ -111,13 +118,13 @@ def _compare(
         say_check(self_diff)
         return False
 
-    with Database(limit) as db:
-        summary = compare(db, before.crawl, now.crawl, settings)
+    with Database(limit, settings.own_fields) as db:
+        summary = compare(db, before.crawl, now.crawl, settings, None)
         if target:
             rows = db.connection.view("diff_rows").select(*(column.name for column in DIFF)).order("url")
             export(db.connection, rows, target)
         say(diff_summary(summary))
-        if summary["rows"] or summary["redirects_changed"] or summary["links_broken"]:
+        if any(summary[count] for count in ("rows", "others_changed", "redirects_changed", "links_broken")):
             for view, crawl in (("ranks", now.crawl), ("previous_ranks", before.crawl)):
                 ranks = crawl.snapshot.parent / RANKS_FILE
                 db.parquet_view(view, [ranks] if ranks.exists() else [], PAGERANK)

@@ -44,13 +44,14 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Run SQL, or a ready-made query, on the views of one site and day."""
+    from crawl_pipeline.assets.build import open_database
     from crawl_pipeline.cli.output import Output, out_location, quiet_if_pipe_closes
     from crawl_pipeline.cli.shell import Shell
     from crawl_pipeline.query import cookbook
     from crawl_pipeline.query.asking import OpenDay
     from crawl_pipeline.query.export import export, format_of
-    from crawl_pipeline.warehouse.database import Database
     from crawl_pipeline.warehouse.project import Project
+    from crawl_pipeline.warehouse.site import Site
 
     if list_examples:
         say(cookbook.listing())
@@ -64,9 +65,10 @@ def command(
             raise PipelineError('--out needs a query, as in: crawl-pipeline query --out pages.csv "from pages"')
         sql = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
 
-    with Database(opened.settings.memory_limit) as db:
+    chosen = Site(opened, opened.choose_site(site))
+    with open_database(chosen) as db:
         db.execute("set python_enable_replacements = false")  # our own variables are no tables
-        open_day = OpenDay(db, opened, site, day, lambda text: note(f"note: {text}"))
+        open_day = OpenDay(db, chosen, day, lambda text: note(f"note: {text}"))
         output = Output(db.connection, output_format or Format.TABLE, max_rows)
         if sql is None:
             raise typer.Exit(Shell(open_day, output).run())

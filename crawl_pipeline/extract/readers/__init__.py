@@ -1,9 +1,10 @@
 """A module per input format. Each gives the same raw rows, and `open_source` picks one by the file's content."""
 
 from collections.abc import Generator
+from functools import partial
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.extract.readers.base import FIELDS, MEASUREMENTS, Reading, Source
+from crawl_pipeline.extract.readers.base import Reading, Source
 from crawl_pipeline.extract.readers.exports import open_export
 from crawl_pipeline.extract.readers.foreign import refuse_foreign
 from crawl_pipeline.extract.readers.wacz import ZIP_MAGIC, wacz_members
@@ -11,8 +12,7 @@ from crawl_pipeline.extract.readers.warc import exchange_batches
 from crawl_pipeline.extract.readers.warc_records import is_warc, read_records
 from crawl_pipeline.extract.readers.warc_rows import Exchange, exchange_rows
 from crawl_pipeline.extract.readers.workbook import is_workbook
-
-_ARCHIVE_FIELDS = frozenset(FIELDS) - MEASUREMENTS
+from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields
 
 
 def open_source(source: Source) -> Reading | None:
@@ -22,11 +22,21 @@ def open_source(source: Source) -> Reading | None:
     if not start:
         raise UnreadableError("the file is empty, as a crawl that failed leaves it. Crawl again, or delete the file")
     if is_warc(start):
-        return Reading("warc", _exchanges(source, zipped=False), exchange_rows, _ARCHIVE_FIELDS)
+        return _archive(source, "warc")
     if start.startswith(ZIP_MAGIC) and not is_workbook(source.path):
         refuse_foreign(start)
-        return Reading("wacz", _exchanges(source, zipped=True), exchange_rows, _ARCHIVE_FIELDS)
+        return _archive(source, "wacz")
     return open_export(source)
+
+
+def _archive(source: Source, datasource: str) -> Reading:
+    given = [
+        field.name
+        for field in compared_fields(source.own_fields)
+        if field not in MEASUREMENTS and (not field.selector or field.selector.is_in_body or field.selector.header)
+    ]
+    to_rows = partial(exchange_rows, own=source.own_fields)
+    return Reading(datasource, _exchanges(source, zipped=datasource == "wacz"), to_rows, [*given, "links"])
 
 
 def _exchanges(source: Source, zipped: bool) -> Generator[list[Exchange]]:

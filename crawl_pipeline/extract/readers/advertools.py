@@ -1,9 +1,10 @@
 """The output of advertools' `crawl`."""
 
 from crawl_pipeline.extract.readers.headers import Format, Found, Headers
+from crawl_pipeline.model.fields import PAGE_FIELDS
 
 _FIELDS = (
-    *("url", "status", "title", "h1", "meta_robots", "crawl_time", "download_latency", "errors"),
+    *("url", "meta_robots", "crawl_time", "download_latency", "errors"),
     *("redirect_urls", "redirect_reasons", "links_url", "links_text", "links_nofollow"),
 )
 
@@ -20,15 +21,13 @@ def _implied(found: Found) -> set[str]:
     """advertools omits a key that no page has a value for, so in a full crawl a lacking column means none."""
     if found.keys().isdisjoint({"crawl_time", "download_latency"}):
         return {"links"} if "links_url" in found else set()
-    return {"canonical_url", "title", "description", "h1", "header_robots", "links"}
+    return {"canonical_url", "header_robots", "links", *(field.column for field in PAGE_FIELDS)}
 
 
 ADVERTOOLS = Format(
     datasource="advertools",
     spellings={
         **{field: (field,) for field in _FIELDS},
-        "description": ("meta_desc",),
-        "canonical_url": ("canonical",),
         # No other header is read: they hold cookies and credentials.
         "content_type": ("resp_headers_Content-Type",),
         "header_robots": ("resp_headers_X-Robots-Tag",),
@@ -36,6 +35,7 @@ ADVERTOOLS = Format(
         "redirect_url": ("resp_headers_Location",),
     },
     fits=_is_crawl,
+    export="advertools",
     implied=_implied,
     shared_sql="advertools_records",
     fetches_sql="advertools_fetches",

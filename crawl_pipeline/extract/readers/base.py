@@ -8,11 +8,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from crawl_pipeline.model.fields import Fields
+from crawl_pipeline.model.manifests import ChunkFacts
 from crawl_pipeline.model.tables import Table
 
-# What a diff compares, in the order in which a chunk's facts list it.
-FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "lcp_ms", "composite", "links")
-MEASUREMENTS = frozenset({"lcp_ms", "composite"})
+_UNREAD_COLUMNS_KEPT = 20
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,12 @@ class Source:
 
     path: Path
     columns: Mapping[str, str] = field(default_factory=dict)  # our column name -> the name in the user's files
+    own_fields: Fields = ()
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A bounded batch, with any of the columns of schema.RAW_FETCHES and RAW_LINKS. The rest are NULL.
+    """A bounded batch, with any of the columns of tables.raw_fetches and RAW_LINKS. The rest are NULL.
 
     A fetch's links are in the same batch.
     """
@@ -45,8 +46,14 @@ class Reading:
     datasource: str
     batches: Generator[Any]  # closing it frees the reader's temporary files
     to_rows: Callable[[Any], Iterator[Rows]] = _as_they_are  # the part that another process can do
-    fields: frozenset[str] = frozenset()  # those of FIELDS that the file can give
+    fields: Sequence[str] = ()  # The compared fields that the file can give, and `links`.
     unread_columns: Sequence[str] | None = None  # the headers that are not used, if the file is a table
+
+    def facts(self, counts: Mapping[str, int]) -> ChunkFacts:
+        """They say which fields the file gave, so that none is half read in silence."""
+        unread = self.unread_columns and list(dict.fromkeys(self.unread_columns))[:_UNREAD_COLUMNS_KEPT]
+        described = {"datasource": self.datasource, "fields": self.fields, "unread_columns": unread}
+        return ChunkFacts.model_validate({**described, **counts})
 
 
 @cache
@@ -54,5 +61,5 @@ def arrow_schema(table: Table) -> pa.Schema:
     aliases = {"varchar": "string", "bigint": "int64", "integer": "int32", "timestamp": "timestamp[us]"}
     return pa.schema(
         (name, pa.binary(16) if kind == "uuid" else pa.type_for_alias(aliases.get(kind, kind)))
-        for name, kind, _ in table
+        for name, kind, *_ in table
     )

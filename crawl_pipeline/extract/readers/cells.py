@@ -9,17 +9,12 @@ from collections.abc import Mapping, Sequence
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.headers import Found, Match, shown
+from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields
 from crawl_pipeline.warehouse.database import Database
 
 _URLS = ("final_url", "url", "src", "dst")
-# Their white space is tidied later, as for every format.
-_FREE_TEXTS = ("title", "description", "h1", "text")
-_MEASUREMENTS = ("lcp_ms", "composite")
-_PAGE_FIELDS = ("status", "indexable", "canonical_url", "title", "description", "h1", "meta_robots")
-_FLAGS = (
-    *("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "canonical_in_header", "single_run"),
-    *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
-)
+_MEASUREMENTS = tuple(field.name for field in MEASUREMENTS)
+_FLAGS = (*("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "canonical_in_header", "single_run"),)
 _NUMBERS = (*_MEASUREMENTS, "lcp_spread", "score_spread")
 _TYPES = {"status": "integer", **dict.fromkeys(_NUMBERS, "double"), **dict.fromkeys(_FLAGS, "boolean")}
 _EXPECTED = {"integer": "a status code", "double": "a number", "boolean": "true or false"}
@@ -32,26 +27,32 @@ Types = Mapping[str, str]
 def cells_query(match: Match, types: Types, thousands: str) -> str:
     """A query on `batch`. It holds only our own names: the user's columns go by number."""
     found = match.found
-    only_measurements = not found.keys().isdisjoint(_MEASUREMENTS) and found.keys().isdisjoint(_PAGE_FIELDS)
+    compared = found.keys() & {"meta_robots", *(field.column for field in compared_fields(()))}
+    only_measurements = bool(compared) and compared <= set(_MEASUREMENTS)
     values = ["damaged", f"{only_measurements} as only_measurements"]
     flags = [f"{field in found} as has_{field}" for field in _URLS]
     problems = ["when damaged then 'the row is malformed'"]
-    for field in match.format.spellings:
+    for field in match.format.all_spellings(match.own_fields):
+        kind = _type_of(field)
         if field not in found:
-            values.append(f"null::{_TYPES.get(field, 'varchar')} as {field}")
-            flags += [f"false as has_{field}"] if field in _TYPES else []
+            values.append(f"null::{kind} as {field}")
+            flags += [f"false as has_{field}"] if kind != "varchar" else []
             continue
         cell, cell_type = _cell(found[field], types)
         values.append(f"{_value(field, cell, cell_type, thousands)} as {field}")
-        if field in _TYPES:
+        if kind != "varchar":
             values.append(f"{cell} as {field}_cell")
             unreadable = f"if({field} is null, not is_blank({field}_cell::varchar), false)"
             flags.append(f"not damaged and not {unreadable} as has_{field}")
-            problems.append(f"when {unreadable} then '`{field}` is not {_EXPECTED[_TYPES[field]]}'")
+            problems.append(f"when {unreadable} then '`{field}` is not {_EXPECTED[kind]}'")
     return f"""
         select *, {", ".join(flags)}, case {" ".join(problems)} end as problem
         from (select {", ".join(values)} from batch)
     """
+
+
+def _type_of(field: str) -> str:
+    return "boolean" if field.endswith("_known") else _TYPES.get(field, "varchar")
 
 
 def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
@@ -67,10 +68,9 @@ def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
         return f"nullif(as_target(unpadded({cell}::varchar)), '')"
     if field in _URLS:
         return f"as_url({cell}::varchar)"
-    if field not in _TYPES:
-        text = f"{cell}::varchar" if field in _FREE_TEXTS else f"unpadded({cell}::varchar)"
-        return f"if(damaged, null, coalesce({text}, ''))"
-    if field in _FLAGS:
+    if _type_of(field) == "varchar":
+        return f"if(damaged, null, coalesce(unpadded({cell}::varchar), ''))"
+    if _type_of(field) == "boolean":
         return cell if cell_type == "BOOLEAN" else f"as_flag({cell}::varchar)"
     mark = thousands if field == "lcp_ms" else ""
     number = f"{cell}::double" if cell_type in _NUMERIC else f"as_number({cell}::varchar, '{mark}')"

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -15,7 +14,7 @@ import pyarrow as pa
 
 from crawl_pipeline.errors import NoCrawlError, StorageError, UnreadableError, is_disk_fault, is_interruption
 from crawl_pipeline.extract.readers.advertools import ADVERTOOLS
-from crawl_pipeline.extract.readers.base import MEASUREMENTS, Reading, Rows, Source
+from crawl_pipeline.extract.readers.base import Reading, Rows, Source
 from crawl_pipeline.extract.readers.csv_table import CsvTable, Header, find_header
 from crawl_pipeline.extract.readers.files import open_bytes, open_text
 from crawl_pipeline.extract.readers.foreign import refuse_foreign
@@ -62,7 +61,7 @@ def open_export(source: Source) -> Reading | None:
         if start.startswith(ZIP_MAGIC):
             return _open_workbook(source, resources)
         if start.startswith(b"PAR1"):
-            database = _database(resources)
+            database = _database(source, resources)
             table = ParquetTable(database, resources.enter_context(inflated(source.path)))
             return _reading(source, resources, database, table)
         head = _head(source.path)
@@ -78,7 +77,7 @@ def open_export(source: Source) -> Reading | None:
         header = find_header(head, partial(_recognise, source))
         if header is None:
             raise UnreadableError(_UNKNOWN)
-        database = _database(resources)
+        database = _database(source, resources)
         return _reading(source, resources, database, CsvTable(database, source.path, header))
 
 
@@ -110,7 +109,7 @@ def _open_workbook(source: Source, resources: ExitStack) -> Reading:
     return Reading(
         headers[0].match.format.datasource,
         _sheet_rows(resources.pop_all(), sheets),
-        fields=frozenset(field for header in headers for field in header.match.fields),
+        fields=list(dict.fromkeys(field for header in headers for field in header.match.fields)),
         unread_columns=unread + [name for header in headers for name in header.match.unread(header.names)],
     )
 
@@ -120,7 +119,7 @@ def _sheet_rows(held: ExitStack, sheets: Sequence[tuple[str, Path, Header]]) -> 
     with held, _explained():
         for name, saved, header in sheets:
             try:
-                with Database(_MEMORY_LIMIT, _THREADS) as database:
+                with Database(_MEMORY_LIMIT, header.match.own_fields, _THREADS) as database:
                     for rows in table_rows(database, CsvTable(database, saved, header), header.match, position):
                         position += rows.fetches.num_rows if rows.fetches else 0
                         yield rows
@@ -132,7 +131,7 @@ def _open_json(source: Source, resources: ExitStack) -> Reading | None:
     documents = json_documents(source.path)
     first = next(documents)
     if reports_in(first):
-        return replace(read_reports(chain([first], documents)), fields=MEASUREMENTS)
+        return read_reports(chain([first], documents))
     if is_side_json(first):
         return None
     if isinstance(first, list):
@@ -143,17 +142,17 @@ def _open_json(source: Source, resources: ExitStack) -> Reading | None:
         blocks = partial(file_lines, source.path)
     else:
         raise UnreadableError(_UNKNOWN)
-    database = _database(resources)
+    database = _database(source, resources)
     return _reading(source, resources, database, JsonTable(database, blocks))
 
 
 def _recognise(source: Source, headers: Sequence[str]) -> Match | None:
     pass_over_report(headers)
-    return best_match(FORMATS, Headers(headers, source.columns))
+    return best_match(FORMATS, Headers(headers, source.columns), source.own_fields)
 
 
-def _database(resources: ExitStack) -> Database:
-    return resources.enter_context(Database(_MEMORY_LIMIT, _THREADS))
+def _database(source: Source, resources: ExitStack) -> Database:
+    return resources.enter_context(Database(_MEMORY_LIMIT, source.own_fields, _THREADS))
 
 
 def _reading(source: Source, resources: ExitStack, database: Database, table: TableFile) -> Reading:
@@ -180,7 +179,7 @@ def _explained() -> Iterator[None]:
             raise StorageError(f"{gettempdir()} is full. Free some disk space or set TMPDIR, and run again.") from None
         is_machines = isinstance(error, MemoryError) or getattr(error, "errno", None) or is_disk_fault(error)
         if is_machines or is_interruption(error):
-            raise  # no fault of the file's, against which the verdict would stand for good
+            raise  # no fault of the file's, which would be rejected for good
         if str(error).startswith("Out of Memory"):
             raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None
         raise UnreadableError("it is cut short or damaged. Copy or export it again.") from None

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from crawl_pipeline.extract.readers.base import FIELDS
+from crawl_pipeline.model.fields import Fields, compared_fields, page_fields
 
 # Our name for a field -> the indexes of the columns that hold it. There are several where only letter case differs.
 Found = dict[str, list[int]]
@@ -62,8 +62,9 @@ class Format:
     """A kind of table. Its queries, in sql/readers/, turn a batch of `cells` into raw rows."""
 
     datasource: str
-    spellings: Mapping[str, Sequence[str]]  # our name for a field -> its headers, best first
+    spellings: Mapping[str, Sequence[str]]  # The headers of each column but the compared fields, best first.
     fits: Callable[[Found, Headers], bool]
+    export: str | None = None  # The name under which the compared fields declare their headers in this format.
     fetches_sql: str | None = None
     links_sql: str | None = None
     shared_sql: str | None = None  # fills the table `records`, which both queries read
@@ -73,33 +74,39 @@ class Format:
     # The fields that a table gives with no column of their own.
     implied: Callable[[Found], set[str]] = lambda _: set()
 
+    def all_spellings(self, own: Fields) -> dict[str, Sequence[str]]:
+        declared = {field.column: field.headers_in(self.export) for field in compared_fields(own) if self.export}
+        if self.export == "snapshot_table":  # Our own snapshots say which fields they know.
+            declared |= {f"{field.column}_known": (f"{field.name}_known",) for field in page_fields(own)}
+        return {**{name: headers for name, headers in declared.items() if headers is not None}, **self.spellings}
+
 
 @dataclass(frozen=True)
 class Match:
     format: Format
     found: Found
+    own_fields: Fields
 
     @property
     def columns(self) -> list[int]:
         return sorted({index for indexes in self.found.values() for index in indexes})
 
     @property
-    def fields(self) -> frozenset[str]:
+    def fields(self) -> list[str]:
         """The compared fields that the table can give."""
         given = self.found.keys() | self.format.implied(self.found)
         if given >= _SIGNALS:
             given.add("indexable")
-        if "dst" in given:
-            given.add("links")
-        return frozenset(given.intersection(FIELDS))
+        names = [field.name for field in compared_fields(self.own_fields) if field.column in given]
+        return [*names, "links"] if given & {"dst", "links"} else names
 
     def unread(self, headers: Sequence[str]) -> list[str]:
         used = set(self.columns)
         return [shown(name) for index, name in enumerate(headers) if index not in used and name.strip()]
 
 
-def best_match(formats: Sequence[Format], headers: Headers) -> Match | None:
+def best_match(formats: Sequence[Format], headers: Headers, own: Fields) -> Match | None:
     """Of the formats that fit, the first that explains the most columns."""
-    matches = [Match(format, headers.find(format.spellings)) for format in formats]
+    matches = [Match(format, headers.find(format.all_spellings(own)), own) for format in formats]
     fitting = [match for match in matches if match.format.fits(match.found, headers)]
     return max(fitting, key=lambda match: len(match.found), default=None)

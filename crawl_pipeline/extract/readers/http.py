@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import cache
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -15,15 +16,12 @@ END_OF_HEAD = re.compile(rb"\n\r?\n")
 
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _STATUS_LINE = re.compile(r"HTTP/[\d.]+ +(\d{3})\b")
-# No other header is kept, so cookies and credentials go no further than this module.
-_WANTED_HEADER = re.compile(
-    r"\n(content-(?:type|length|encoding|range)|transfer-encoding|location|link|refresh|x-robots-tag|etag"
-    r"|sec-fetch-dest|user-agent)[ \t]*:(.*(?:\n[ \t].*)*)",
-    re.IGNORECASE,
+# No other header is kept but for a site's own fields, so cookies and credentials go no further than this module.
+_WANTED_HEADERS = (
+    "content-(?:type|length|encoding|range)|transfer-encoding|location|link|refresh|x-robots-tag|etag"
+    "|sec-fetch-dest|user-agent"
 )
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,12})[ \t]*(?:;[^\n]{0,1000})?\r?\n")
-_LINK = re.compile(r"<([^<>]*)>([^<]*)")
-_REL = re.compile(r"""\brel\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,]*))""", re.IGNORECASE)
 _CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.IGNORECASE)
 _RANGE = re.compile(r"bytes[ =]+(\d{1,19})-(\d{1,19})/(\d{1,19})", re.IGNORECASE)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -69,16 +67,14 @@ class Message(NamedTuple):
         match = _CHARSET.search(self.header("content-type") or "")
         return match[1] if match else None
 
-    @property
-    def canonical(self) -> str:
-        for target, parameters in _LINK.findall(",".join(self.headers.get("link", ()))):
-            rel = _REL.search(parameters)
-            if rel and "canonical" in "".join(rel.groups("")).lower().split():
-                return str(target).strip()
-        return ""
+
+@cache
+def _header_pattern(more_headers: tuple[str, ...]) -> re.Pattern[str]:
+    names = "|".join((_WANTED_HEADERS, *map(re.escape, more_headers)))
+    return re.compile(rf"\n({names})[ \t]*:(.*(?:\n[ \t].*)*)", re.IGNORECASE)
 
 
-def parse_message(block: bytes) -> Message:
+def parse_message(block: bytes, more_headers: tuple[str, ...] = ()) -> Message:
     """The request or response in a record, after any interim 1xx answers."""
     start = 0
     while True:
@@ -90,7 +86,7 @@ def parse_message(block: bytes) -> Message:
         if not (re.match(r"HTTP/[\d.]+ +1\d\d", head) and block.startswith(b"HTTP/", start)):
             break
     headers: dict[str, list[str]] = {}
-    for name, value in _WANTED_HEADER.findall(head):
+    for name, value in _header_pattern(more_headers).findall(head):
         headers.setdefault(name.lower(), []).append(" ".join(value.strip().splitlines()))
     return Message(head.partition("\n")[0], headers, block[start:])
 

@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.base import Reading, Rows, arrow_schema
-from crawl_pipeline.model.tables import RAW_FETCHES
+from crawl_pipeline.model.fields import MEASUREMENTS
+from crawl_pipeline.model.tables import raw_fetches
 from crawl_pipeline.model.urls import ROUTE
 
-_SCHEMA = arrow_schema(RAW_FETCHES)
+_SCHEMA = arrow_schema(raw_fetches(()))
 
 
 def _at(value: Any, *keys: str) -> Any:
@@ -48,7 +49,9 @@ def read_reports(documents: Iterable[Any]) -> Reading:
     if not runs:
         raise UnreadableError("this Lighthouse report measures no page load. Run Lighthouse in navigation mode.")
     table = pa.Table.from_pylist([{"position": position, **run} for position, run in enumerate(runs)], _SCHEMA)
-    return Reading("lighthouse", (rows for rows in [Rows(fetches=table)]))
+    return Reading(
+        "lighthouse", (rows for rows in [Rows(fetches=table)]), fields=[field.name for field in MEASUREMENTS]
+    )
 
 
 def _run(report: dict[str, Any]) -> dict[str, Any]:

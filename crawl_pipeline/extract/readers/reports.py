@@ -9,6 +9,7 @@ from crawl_pipeline.extract.readers.headers import folded
 _BY_SOME_HEADERS = {
     "a history of diffs that crawl-pipeline wrote": "day url presence status_now status_before",
     "a diff that crawl-pipeline wrote": "url presence status_now status_before",
+    "a list of changes that crawl-pipeline wrote": "url field value_before value_now",
     "a diff of redirects that crawl-pipeline wrote": "url change target_now target_before",
     "a list of broken links that crawl-pipeline wrote": "url status src url_normid src_normid",
     "a list of findings that crawl-pipeline wrote": "kind severity url value_before value_now",

@@ -1,6 +1,7 @@
 """Screaming Frog's page and link exports, in English (new and old), French, Spanish, German and Italian."""
 
 from crawl_pipeline.extract.readers.headers import Format, Found, Headers
+from crawl_pipeline.model.fields import PAGE_FIELDS, compared_fields
 
 # Headers match without their punctuation, so `Status Code` is also the German `Status-Code`.
 _PAGE_SPELLINGS = {
@@ -15,9 +16,7 @@ _PAGE_SPELLINGS = {
         "Inhaltstyp",
         "Tipo di contenuto",
     ),
-    "status": ("Status Code", "Code HTTP", "Código de respuesta", "Codice di stato", "Codice di risposta"),
     "status_text": ("Status", "Statut", "Respuesta", "Estado", "Stato"),
-    "indexable": ("Indexability", "Indexabilité", "Indexabilidad", "Indexierbarkeit", "Indicizzabilità"),
     "not_indexable_reason": (
         "Indexability Status",
         "Statut d'indexabilité",
@@ -25,20 +24,11 @@ _PAGE_SPELLINGS = {
         "Indexierbarkeitsstatus",
         "Stato di indicizzabilità",
     ),
-    "title": ("Title 1", "Título 1", "Titel 1", "Titolo 1"),
-    "description": ("Meta Description 1", "Meta descripción 1", "Meta-Beschreibung 1", "Meta descrizione 1"),
-    "h1": ("H1-1",),
     "meta_robots": ("Meta Robots 1",),
     "meta_robots_2": ("Meta Robots 2",),
     "meta_robots_3": ("Meta Robots 3",),
     "header_robots": ("X-Robots-Tag 1", "Balise X-Robots 1"),
     "header_robots_2": ("X-Robots-Tag 2", "Balise X-Robots 2"),
-    "canonical_url": (
-        "Canonical Link Element 1",
-        "Élément de lien en version canonique 1",
-        "Elemento de enlace canónico 1",
-        "Elemento di link canonical 1",
-    ),
     "header_canonical": ("HTTP Canonical",),
     "meta_refresh": ("Meta Refresh 1",),
     "redirect_url": (
@@ -58,10 +48,9 @@ _PAGE_SPELLINGS = {
         "Tipo di reindirizzamento",
     ),
     "crawl_time": ("Crawl Timestamp", "Horodatage du crawl", "Marca temporal del rastreo", "Crawlzeitstempel"),
-    "lcp_ms": ("Largest Contentful Paint Time (ms)",),
-    "composite": ("Performance Score",),
 }
-_COMPARED = {"status", "indexable", "title", "description", "h1", "meta_robots", "canonical_url", "lcp_ms", "composite"}
+_OWN_HEADERS = ("Meta Robots 1", "Indexability", *(field.headers["screaming_frog"][0] for field in PAGE_FIELDS))
+_COMPARED = {"meta_robots", *(field.column for field in compared_fields(()))}
 
 
 def is_tree_view(headers: Headers) -> bool:
@@ -73,7 +62,7 @@ def _is_page_export(found: Found, headers: Headers) -> bool:
     # Where the setting names the address, as it might for any table, something else must point to this crawler.
     is_frog = (
         not headers.is_mapped("url", "final_url")
-        or headers.has("Title 1", "H1-1", "Meta Robots 1", "Indexability")
+        or headers.has(*_OWN_HEADERS)
         or headers.is_mapped("content_type", "status_text", "meta_robots", "header_robots", "redirect_url")
     )
     return is_frog and not found.keys().isdisjoint({"url", "final_url"}) and not found.keys().isdisjoint(_COMPARED)
@@ -83,6 +72,7 @@ SCREAMING_FROG_PAGES = Format(
     datasource="screaming_frog_pages",
     spellings=_PAGE_SPELLINGS,
     fits=_is_page_export,
+    export="screaming_frog",
     fetches_sql="screaming_frog_pages",
 )
 

@@ -23,7 +23,9 @@ def _is_semrush(found: Found, headers: Headers) -> bool:
     return headers.has("Page URL") and headers.has("HTTP Status Code") and "url" in found and "final_url" not in found
 
 
-AHREFS_PAGES = replace(SCREAMING_FROG_PAGES, datasource="ahrefs_pages", spellings=_PAGE_SPELLINGS, fits=_is_ahrefs)
+AHREFS_PAGES = replace(
+    SCREAMING_FROG_PAGES, datasource="ahrefs_pages", spellings=_PAGE_SPELLINGS, fits=_is_ahrefs, export="snapshot_table"
+)
 SEMRUSH_PAGES = replace(AHREFS_PAGES, datasource="semrush_pages", fits=_is_semrush)
 AHREFS_LINKS = replace(
     SCREAMING_FROG_LINKS,

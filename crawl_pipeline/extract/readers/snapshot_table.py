@@ -4,11 +4,11 @@ from crawl_pipeline.extract.readers.headers import Format, Found, Headers
 from crawl_pipeline.extract.readers.screaming_frog import is_tree_view
 
 _FIELDS = (
-    *("final_url", "lcp_ms", "composite", "device", "h1"),
+    *("final_url", "device"),
     # What our own snapshots add
     *("not_indexable_reason", "meta_noindex", "header_noindex", "canonical_in_header"),
     *("single_run", "lcp_spread", "score_spread"),
-    *("status_known", "canonical_known", "indexable_known", "title_known", "description_known", "h1_known"),
+    *("status_known", "canonical_known", "indexable_known"),
 )
 
 
@@ -21,12 +21,8 @@ SNAPSHOT_TABLE = Format(
     spellings={
         **{field: (field,) for field in _FIELDS},
         "url": ("url", "page_url"),
-        "status": ("status", "status_code", "http_status", "http_status_code"),
-        "indexable": ("indexable", "is_indexable_page"),
-        "title": ("title", "page_title"),
-        "canonical_url": ("canonical_url", "canonical"),
-        "description": ("description", "meta_description"),
     },
+    export="snapshot_table",
     fits=_is_snapshot,
     implied=lambda found: (
         {"meta_robots", "header_robots"} if {"meta_noindex", "header_noindex"} <= found.keys() else set()

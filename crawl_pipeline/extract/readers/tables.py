@@ -53,11 +53,17 @@ def table_rows(database: Database, table: TableFile, match: Match, first_positio
 
 def _batch_rows(database: Database, match: Match) -> Rows:
     def run(sql: str | None) -> pa.Table | None:
-        return database.connection.sql(sql_text(f"readers/{sql}")).to_arrow_table() if sql else None
+        return database.connection.sql(database.text(f"readers/{sql}")).to_arrow_table() if sql else None
 
     if match.format.shared_sql:
         database.table("records", f"readers/{match.format.shared_sql}", max_links=MAX_LINKS_PER_PAGE)
-    return Rows(fetches=run(match.format.fetches_sql), links=run(match.format.links_sql))
+    fetches = run(match.format.fetches_sql)
+    for field in match.own_fields:
+        if fetches and (selector := field.selector) and selector.refines_cells:
+            cells = [cell if cell is None else selector.value([cell]) for cell in fetches[field.column].to_pylist()]
+            place = fetches.schema.get_field_index(field.column)
+            fetches = fetches.set_column(place, field.column, pa.array(cells, pa.string()))
+    return Rows(fetches, run(match.format.links_sql))
 
 
 class _Tally:

@@ -96,7 +96,7 @@ def _unzstd(file: IO[bytes]) -> Iterator[Piece]:
     pieces = zstd_pieces(file)
     start, data = next(pieces, (0, b""))
     if not data or not b"WARC/".startswith(data.lstrip(b"\r\n")[:5]):
-        raise UnreadableError("it is compressed with zstd, and is no WARC. Unpack it")
+        raise UnreadableError("it is a zstd file that holds no WARC. Unpack it")
     yield start, data
     yield from pieces
 

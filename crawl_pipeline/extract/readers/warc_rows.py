@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from crawl_pipeline.errors import BadPageError
-from crawl_pipeline.extract.html import Page, is_nofollow, parse_page, parse_refresh
+from crawl_pipeline.extract.html import Page, parse_page
 from crawl_pipeline.extract.readers.base import Rows, arrow_schema
 from crawl_pipeline.extract.readers.http import PARTIAL_CONTENT, TOO_LARGE, Message, decode_body, parse_message
 from crawl_pipeline.extract.readers.warc_records import WarcRecord
 from crawl_pipeline.model import urls
-from crawl_pipeline.model.tables import RAW_FETCHES
+from crawl_pipeline.model.fields import Fields, page_fields
+from crawl_pipeline.model.tables import raw_fetches
 
-_FETCH = pa.struct(arrow_schema(RAW_FETCHES))
 _BATCH_BYTES = 32 * 2**20
 _XHTML = "application/xhtml+xml"
 _HTML_TYPES = ("text/html", _XHTML)
@@ -42,19 +42,20 @@ def _uri(record: WarcRecord, header: str) -> str:
     return record.headers.get(header, "").removeprefix("<").removesuffix(">")
 
 
-def exchange_rows(exchanges: list[Exchange]) -> Iterator[Rows]:
+def exchange_rows(exchanges: list[Exchange], own: Fields = ()) -> Iterator[Rows]:
     """Usually one batch. Compressed bodies can hold far more than their records suggest."""
     read: list[tuple[dict[str, Any], Page]] = []
-    size = 0
+    size, fields, fetch_type = 0, page_fields(own), pa.struct(arrow_schema(raw_fetches(own)))
+    headers = tuple(field.selector.header for field in fields if field.selector and field.selector.header)
     for exchange in exchanges:
-        read.append(_read_exchange(exchange))
+        read.append(_read_exchange(exchange, fields, headers))
         size += read[-1][1].size
         if size >= _BATCH_BYTES or exchange is exchanges[-1]:
-            yield _rows(*zip(*read, strict=True))
+            yield _rows(fetch_type, *zip(*read, strict=True))
             read, size = [], 0
 
 
-def _rows(fetches: Sequence[dict[str, Any]], pages: Sequence[Page]) -> Rows:
+def _rows(fetch_type: pa.StructType, fetches: Sequence[dict[str, Any]], pages: Sequence[Page]) -> Rows:
     def of_all(field: str) -> pa.Array:
         return pa.array(reduce(iadd, map(attrgetter(field), pages), []), pa.string())
 
@@ -62,18 +63,12 @@ def _rows(fetches: Sequence[dict[str, Any]], pages: Sequence[Page]) -> Rows:
         "position": np.repeat([fetch["position"] for fetch in fetches], [len(page.hrefs) for page in pages]),
         "href": of_all("hrefs"),
         "text": of_all("texts"),
-        "nofollow": _nofollow(of_all("rels")),
+        "rel": of_all("rels"),
     }
-    return Rows(pa.Table.from_struct_array(pa.array(fetches, _FETCH)), pa.table(links))
+    return Rows(pa.Table.from_struct_array(pa.array(fetches, fetch_type)), pa.table(links))
 
 
-def _nofollow(rels: pa.Array) -> pa.Array:
-    encoded = rels.dictionary_encode()
-    verdicts = pa.array(map(is_nofollow, encoded.dictionary.to_pylist()), pa.bool_())
-    return verdicts.take(encoded.indices).fill_null(False)
-
-
-def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
+def _read_exchange(exchange: Exchange, fields: Fields, headers: tuple[str, ...]) -> tuple[dict[str, Any], Page]:
     record = exchange.answer or exchange.request
     assert record
     request = parse_message(exchange.request.block if exchange.request else b"")
@@ -94,8 +89,10 @@ def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
     if kind == "resource":
         response = Message("HTTP/1.1 200", {"content-type": [record.headers.get("content-type", "")]}, record.block)
     else:
-        response = parse_message(record.block)
+        response = parse_message(record.block, headers)
     fetch |= _head_fields(record, response)
+    if headers and kind != "resource":
+        fetch |= _header_fields(response, fields, is_whole=fetch["status_known"])
     if _ROBOTS_TXT.fullmatch(fetch["url"]):
         fetch["user_agent"] = request.header("user-agent") or "*"
     if response.status == PARTIAL_CONTENT:
@@ -104,13 +101,20 @@ def _read_exchange(exchange: Exchange) -> tuple[dict[str, Any], Page]:
     if fetch["is_revisit"]:
         return fetch, Page()
     try:
-        fields, page = _body_fields(record, response, fetch["url"])
+        of_body, page = _body_fields(record, response, fetch["url"], fields)
     except BadPageError as error:
         # Crawlers often leave out a redirect's body, which nobody sees.
         return fetch | {"problem": None if fetch["location"] else str(error)}, Page()
-    if not fetch["refresh_in_header"]:
-        fields["refresh"], fields["refresh_delay"] = page.refresh, page.refresh_delay
-    return fetch | fields, page
+    return fetch | of_body, page
+
+
+def _header_fields(response: Message, fields: Fields, is_whole: bool) -> dict[str, str]:
+    """A header that is lacking means none, unless the answer need not have repeated it."""
+    return {
+        field.column: selector.value(response.headers.get(selector.header, ()))
+        for field in fields
+        if (selector := field.selector) and selector.header and (is_whole or selector.header in response.headers)
+    }
 
 
 def _head_fields(record: WarcRecord, response: Message) -> dict[str, Any]:
@@ -121,18 +125,15 @@ def _head_fields(record: WarcRecord, response: Message) -> dict[str, Any]:
     is_redirect = own_status is not None and 300 <= own_status < 400
     # The digest of an answer that only says "not modified" is often that of its own, empty body.
     is_unmodified = status == _NOT_MODIFIED or record.headers.get("warc-profile", "").endswith("server-not-modified")
-    refresh, delay = parse_refresh(response.header("refresh") or "")
     return {
         "outcome": "answer",
         "status": own_status,
         "status_known": own_status is not None,
         "content_type": response.media_type,
         "location": response.header("location") if is_redirect else None,
-        "refresh": refresh or None,
-        "refresh_delay": delay,
-        "refresh_in_header": bool(refresh),
+        "header_refresh": response.header("refresh"),
         "header_robots": "\n".join(response.headers.get("x-robots-tag", ())) or absent,
-        "header_canonical": response.canonical or absent,
+        "link_header": ",".join(response.headers.get("link", ())) or absent,
         "is_revisit": record.headers["warc-type"].lower() == "revisit" or status == _NOT_MODIFIED,
         "record_id": record.headers.get("warc-record-id"),
         "payload_digest": None if is_unmodified else record.headers.get("warc-payload-digest"),
@@ -142,29 +143,30 @@ def _head_fields(record: WarcRecord, response: Message) -> dict[str, Any]:
     }
 
 
-def _body_fields(record: WarcRecord, response: Message, url: str) -> tuple[dict[str, Any], Page]:
+def _body_fields(record: WarcRecord, response: Message, url: str, fields: Fields) -> tuple[dict[str, Any], Page]:
     if response.status is None:
         raise BadPageError("the answer has no HTTP status line")
-    fields: dict[str, Any] = {}
+    found: dict[str, Any] = {}
     page, whole = Page(), True
     if _ROBOTS_TXT.fullmatch(url) and 200 <= response.status < 300:
-        fields["robots_txt"] = decode_body(response)[0][:_ROBOTS_TXT_BYTES].decode("utf-8-sig", errors="replace")
+        found["robots_txt"] = decode_body(response)[0][:_ROBOTS_TXT_BYTES].decode("utf-8-sig", errors="replace")
     elif response.media_type in _HTML_TYPES or (not response.media_type and response.body[:512].lstrip()[:1] == b"<"):
         if len(record.block) < record.length:
             raise BadPageError(TOO_LARGE)
         body, whole = decode_body(response)
         whole = whole and "warc-truncated" not in record.headers and "warc-segment-number" not in record.headers
         whole = whole or b"</html>" in body[-64:].lower()
-        page = parse_page(body, response.charset, is_xhtml=response.media_type == _XHTML)
+        page = parse_page(body, response.charset, response.media_type == _XHTML, fields)
         if not whole and not page.has_body:
             raise BadPageError("the body was cut short within its head")
         _escape_queries(page, url)
-    return fields | {
+    for field in fields:
+        if field.selector and field.selector.is_in_body and (whole or field.is_in_head):
+            found[field.column] = page.fields.get(field.column, "")
+    return found | {
         "base": urls.base_url(url, page.base),
         "base_href": page.base,
-        "title": page.title,
-        "description": page.description,
-        "h1": page.h1 if whole else None,
+        "meta_refresh": page.refresh,
         "meta_robots": page.robots,
         "html_canonical": page.canonical,
         "links_known": True,

@@ -13,11 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawl_pipeline.extract.readers.base import Rows
+from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.extract.wide.columns import declared
-from crawl_pipeline.extract.wide.fetches import wide_fetches, with_robots_rules
+from crawl_pipeline.extract.wide.fetches import wide_fetches
+from crawl_pipeline.extract.wide.interpreting import interpreted_fetches, interpreted_links
 from crawl_pipeline.extract.wide.links import wide_links
-from crawl_pipeline.model.tables import RAW_FETCHES, RAW_LINKS
-from crawl_pipeline.model.urls import Rewrite
+from crawl_pipeline.model.tables import RAW_LINKS, raw_fetches
 
 # Each slice of links becomes a row group. Small ones let a look-up skip most of a file.
 _MOST_LINKS_PER_SLICE = 2**16
@@ -26,14 +27,14 @@ _URL_BYTES_PER_SLICE = 2**24
 WideRows = tuple[Literal["pages", "links"], pa.Table]
 
 
-def widen(rows: Rows, version: str, rewrite: Rewrite, with_pages: bool = True) -> Iterator[WideRows]:
-    """Rows of schema.CHUNK_PAGES and CHUNK_LINKS."""
-    fetches = with_robots_rules(declared(rows.fetches, RAW_FETCHES)) if rows.fetches else None
+def widen(rows: Rows, version: str, shaping: Shaping, with_pages: bool = True) -> Iterator[WideRows]:
+    """Gives the rows of a chunk's two files."""
+    fetches = interpreted_fetches(declared(rows.fetches, raw_fetches(shaping.own_fields))) if rows.fetches else None
     if fetches and with_pages:
-        yield "pages", wide_fetches(fetches, version, rewrite)
+        yield "pages", wide_fetches(fetches, version, shaping)
     if rows.links:
-        for links in _slices(declared(rows.links, RAW_LINKS), fetches):
-            yield "links", wide_links(links, fetches, version, rewrite)
+        for links in _slices(interpreted_links(declared(rows.links, RAW_LINKS)), fetches):
+            yield "links", wide_links(links, fetches, version, shaping.rewrite)
 
 
 def _slices(links: pa.RecordBatch, fetches: pa.RecordBatch | None) -> Iterator[pa.RecordBatch]:

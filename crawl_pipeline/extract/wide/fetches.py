@@ -1,10 +1,10 @@
-"""A fetch's wide row: its URLs in every form, and its robots rules read."""
+"""A fetch's wide row: its URLs in every form, and its texts tidied."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crawl_pipeline.extract import robots
 from crawl_pipeline.extract.readers.base import arrow_schema
+from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.extract.wide.columns import (
     Columns,
     as_found,
@@ -16,33 +16,13 @@ from crawl_pipeline.extract.wide.columns import (
     url_forms,
 )
 from crawl_pipeline.model import urls
-from crawl_pipeline.model.tables import CHUNK_PAGES, TEXT_FIELDS
+from crawl_pipeline.model.fields import MEASUREMENTS, page_fields
+from crawl_pipeline.model.tables import chunk_pages
 from crawl_pipeline.model.urls import Rewrite
 
-_SCHEMA = arrow_schema(CHUNK_PAGES)
 
-
-def with_robots_rules(fetches: pa.RecordBatch) -> pa.RecordBatch:
-    """Adds meta_noindex, meta_nofollow, header_noindex and header_nofollow."""
-    for place in ("meta", "header"):
-        texts = fetches[f"{place}_robots"].dictionary_encode()
-        found = [robots.directives(text) for text in texts.dictionary.to_pylist()]
-        for rule in robots.Directives._fields:
-            verdicts = pa.array([getattr(directives, rule) for directives in found], pa.bool_())
-            verdicts = verdicts.take(texts.indices)
-            if rule == "noindex":
-                verdicts = pc.or_(verdicts, _has_expired(texts, fetches["fetched_at"]))
-            fetches = fetches.append_column(f"{place}_{rule}", verdicts)
-    return fetches
-
-
-def _has_expired(rules: pa.DictionaryArray, fetched_at: pa.Array) -> pa.Array:
-    """`unavailable_after` is judged at the time of the fetch, so that a file always gives the same result."""
-    ends = pa.array(map(robots.unavailable_after, rules.dictionary.to_pylist()), fetched_at.type)
-    return pc.less(ends.take(rules.indices), fetched_at).fill_null(False)
-
-
-def wide_fetches(fetches: pa.RecordBatch, version: str, rewrite: Rewrite) -> pa.Table:
+def wide_fetches(fetches: pa.RecordBatch, version: str, shaping: Shaping) -> pa.Table:
+    rewrite, schema = shaping.rewrite, arrow_schema(chunk_pages(shaping.own_fields))
     raw: Columns = dict(zip(fetches.column_names, fetches.columns, strict=True))
     url, base = raw["url"], pc.coalesce(raw["base"], raw["url"])
     # The URLs that a fetch names, and what each resolves against. A batch often has none of a kind.
@@ -68,12 +48,12 @@ def wide_fetches(fetches: pa.RecordBatch, version: str, rewrite: Rewrite) -> pa.
         (referred,) = url_forms([(raw["refers_to_url"], pa.repeat("", len(url)))], ())
         wide["refers_to_url"] = as_found(raw["refers_to_url"], referred["resolved"])
     wide["base_href"] = _lendable(raw, "base_href", raw["base"])
-    for column in TEXT_FIELDS:
-        wide[column.name] = pc.utf8_normalize(tidy(raw[column.name]), "NFC")
-    for name in ("lcp_ms", "composite"):
+    for name in (field.column for field in page_fields(shaping.own_fields)):
+        wide[name] = pc.utf8_normalize(tidy(raw[name]), "NFC")
+    for name in (field.column for field in MEASUREMENTS):
         wide[name] = pc.if_else(pc.is_finite(raw[name]), raw[name], None)
-    columns = [wide[field.name] if field.name in wide else pa.nulls(len(url), field.type) for field in _SCHEMA]
-    return pa.table(columns, schema=_SCHEMA)
+    columns = [wide[field.name] if field.name in wide else pa.nulls(len(url), field.type) for field in schema]
+    return pa.table(columns, schema=schema)
 
 
 def _with_routes(own: Columns, raw: Columns, rewrite: Rewrite) -> Columns:

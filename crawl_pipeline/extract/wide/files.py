@@ -9,10 +9,9 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.extract.readers.base import arrow_schema
 from crawl_pipeline.extract.wide import WideRows
-from crawl_pipeline.model.tables import CHUNK_LINKS, CHUNK_PAGES, Table, footer_texts
-from crawl_pipeline.model.urls import FORMS_VERSION
+from crawl_pipeline.model.fields import Fields
+from crawl_pipeline.model.tables import CHUNK_LINKS, Table, chunk_pages, footer_texts
 
-URL_FORMS_KEY = "url_forms"
 _GROUP_BYTES = 32 * 2**20
 _LEAST_ROWS = {"pages": 2**16, "links": 2**14}
 _PAGES_OPTIONS = {"use_dictionary": ["chunk_version", "url_origin"]}
@@ -27,11 +26,11 @@ _LINKS_OPTIONS = {
 
 
 def write_wide(
-    batches: Iterable[WideRows], pages: Path, links: Path, footer: Callable[[], Mapping[str, Any]] = dict
+    batches: Iterable[WideRows], pages: Path, links: Path, own: Fields, footer: Callable[[], Mapping[str, Any]] = dict
 ) -> None:
     """Small batches are gathered into row groups. `footer` gives the record of `pages`, once all are written."""
     with (
-        _writer(pages, CHUNK_PAGES, pa.string(), _PAGES_OPTIONS) as pages_writer,
+        _writer(pages, chunk_pages(own), pa.string(), _PAGES_OPTIONS) as pages_writer,
         _writer(links, CHUNK_LINKS, pa.dictionary(pa.int32(), pa.string()), _LINKS_OPTIONS) as links_writer,
     ):
         groups = {"pages": _RowGroup(pages_writer), "links": _RowGroup(links_writer)}
@@ -39,7 +38,7 @@ def write_wide(
             groups[name].add(batch, _LEAST_ROWS[name])
         for group in groups.values():
             group.write()
-        pages_writer.add_key_value_metadata(footer_texts({**footer(), URL_FORMS_KEY: FORMS_VERSION}))
+        pages_writer.add_key_value_metadata(footer_texts(footer()))
         links_writer.add_key_value_metadata(footer_texts({}))
 
 
@@ -59,12 +58,13 @@ class _RowGroup:
     def write(self) -> None:
         if self._batches:
             rows = pa.concat_tables(self._batches).unify_dictionaries()
-            self._writer.write_table(rows.cast(self._writer.schema))
+            self._writer.write_table(rows.rename_columns(self._writer.schema.names).cast(self._writer.schema))
         self._batches, self._rows, self._bytes = [], 0, 0
 
 
 def _writer(path: Path, table: Table, text: pa.DataType, options: Mapping[str, Any]) -> pq.ParquetWriter:
     types = {pa.string(): text, pa.binary(16): pa.uuid()}
-    schema = pa.schema((field.name, types.get(field.type, field.type)) for field in arrow_schema(table))
+    kinds = (types.get(kind, kind) for kind in arrow_schema(table).types)
+    schema = pa.schema(zip((column.stored_name for column in table), kinds, strict=True))
     # Without Arrow's own schema in the file, every reader sees plain text and not categories.
     return pq.ParquetWriter(path, schema, compression="zstd", compression_level=1, store_schema=False, **options)

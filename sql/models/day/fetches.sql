@@ -18,7 +18,8 @@ with signals as (
             as all_signals_known,
         -- A snapshot table's row is a page because the user listed it. A title shows a page too, as on /wiki/Node.js.
         coalesce(content_type, '') = '' and datasource != 'snapshot_table'
-        and coalesce(title, '') = '' and coalesce(h1, '') = '' as goes_by_extension,
+        and coalesce(${listed}, '') = ''
+            as goes_by_extension,
         (
             regexp_matches(content_type, '^(image|audio|video)/|^text/(css|vtt)|font|script|wasm')
             or regexp_matches(content_type, 'json|manifest|protobuf|/xml|(rss|atom|rdf)\+xml')
@@ -37,7 +38,7 @@ with signals as (
     from latest
 ),
 
-verdicts as (
+judged as (
     select
         *,
         case
@@ -53,16 +54,13 @@ verdicts as (
 
 select
     * replace (
-        nullif(title, '') as title,
-        nullif(description, '') as description,
-        nullif(h1, '') as h1,
+        nullif(${text}, '') as ${text},
+        first_number(${number}, '${number_thousands}') as ${number},
         coalesce(single_run, false) as single_run
     ),
     is_document and (status between 200 and 299 or not status_known) is true as is_page,
     if(not indexable, coalesce(obstacle, nullif(own_reason, '')), null) as not_indexable_reason,
     coalesce(own_indexable_known, false) or indexable is not null as indexable_known,
-    verdicts.title is not null as title_known,
-    verdicts.description is not null as description_known,
-    verdicts.h1 is not null as h1_known,
+    judged.${field} is not null as ${field}_known,
     meta_nofollow or header_nofollow as nofollow
-from verdicts
+from judged

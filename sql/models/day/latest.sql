@@ -32,7 +32,8 @@ ranked as materialized (
             chunk_order desc,
             -- The order of a table's undated rows means nothing, so their values decide.
             if(fetched_at is null, 0, position) desc,
-            [location, refresh, status::varchar, own_indexable::varchar, html_canonical, title, description, h1] asc,
+            [location, refresh, status::varchar, own_indexable::varchar, html_canonical] asc,
+            ${field} asc,
             [meta_noindex::varchar, header_noindex::varchar, own_reason, content_type, url] asc,
             position desc
     )
@@ -41,9 +42,7 @@ ranked as materialized (
 pooled as (
     select
         url_canonical,
-        arg_min(title, preference) filter (agrees) as title,
-        arg_min(description, preference) filter (agrees) as description,
-        arg_min(h1, preference) filter (agrees) as h1,
+        arg_min(${field}, preference) filter (agrees) as ${field},
         arg_min(html_canonical, preference) filter (agrees) as html_canonical,
         arg_min(meta_noindex, preference) filter (agrees) as meta_noindex,
         arg_min(header_noindex, preference) filter (agrees) as header_noindex,
@@ -68,7 +67,8 @@ union all by name
 
 select
     ranked.* exclude (
-        url_canonical, title, description, h1, html_canonical, meta_noindex, header_noindex, links_version,
+        ${field},
+        url_canonical, html_canonical, meta_noindex, header_noindex, links_version,
         links_position, lcp_ms, composite, lcp_spread, score_spread, device, single_run,
         preference, agrees, day_order, measured_on, has_mobile, is_pooled
     ),

@@ -21,9 +21,7 @@ select
         if(is_sound, status, null) as status,
         is_sound and coalesce(status_known, false) as status_known,
         if(is_mail, 'mail', fetch_dest) as fetch_dest,
-        if(is_sound, title, null) as title,
-        if(is_sound, description, null) as description,
-        if(is_sound, h1, null) as h1,
+        if(is_sound, ${field}, null) as ${field},
         if(is_sound, html_canonical, null) as html_canonical,
         if(is_sound, meta_noindex, null) as meta_noindex
     ),

@@ -1,7 +1,7 @@
 -- One row per page that appeared or disappeared, with the reason why.
 -- The reason is looked up in the crawl that lacks the page, so the CTEs below are keyed by presence.
 with one_sided as materialized (
-    select url, url_key, url_normid, presence from page_changes where presence != 'both'
+    select url, url_key, url_normid, presence from compared where presence != 'both'
 ),
 
 twins as (

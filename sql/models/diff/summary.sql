@@ -1,28 +1,22 @@
 -- One row: the diff in numbers, for people and for the diagnosis.
-with compared as (
+with in_both_scopes as (
     select count(*) as pages from snapshot
     where in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
 )
 
 select
-    (select pages from compared) as pages,
+    (select pages from in_both_scopes) as pages,
     count(*) as rows,
     count(*) filter (not tentative) as counted,
     count(*) filter (presence = 'both') as changed,
     count(*) filter (presence = 'appeared') as appeared,
     count(*) filter (presence = 'disappeared') as disappeared,
-    (select pages from compared) - count(*) filter (presence != 'disappeared') as unchanged,
-    count(*) filter (status_changed) as status_changed,
-    count(*) filter (indexable_changed) as indexable_changed,
-    count(*) filter (canonical_changed) as canonical_changed,
-    count(*) filter (title_changed) as title_changed,
-    count(*) filter (description_changed) as description_changed,
-    count(*) filter (h1_changed) as h1_changed,
-    count(*) filter (lcp_changed) as lcp_changed,
-    count(*) filter (score_changed) as score_changed,
-    (select count(*) from page_changes where measurement_lost) as measurements_lost,
-    (select count(*) from redirect_diff) as redirects_changed,
-    (select count(*) from broken_links) as links_broken,
+    (select pages from in_both_scopes) - count(*) filter (presence != 'disappeared') as unchanged,
+    count(*) filter (${diffed_flag}_changed) as ${diffed_flag}_changed,
+    (select count(*) from compared where others_changed) as others_changed,
+    (select count(*) from compared where measurement_lost) as measurements_lost,
+    (select count(*) from redirect_diff_rows) as redirects_changed,
+    (select count(*) from broken_link_rows) as links_broken,
     count(*) filter (not page_changed and not tentative) as only_measured,
     count(*) filter (diff_rows.lcp_changed and lcp_now > lcp_before) as lcp_rose,
     count(*) filter (diff_rows.score_changed and score_now > score_before) as score_rose,

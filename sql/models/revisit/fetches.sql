@@ -35,9 +35,7 @@ select
     refresher.refresh_delay,
     refresher.refresh_in_header,
     original.meta_robots,
-    original.title,
-    original.description,
-    original.h1,
+    coalesce(own.${field}, confirmed.${field}, original.${field}) as ${field},
     original.robots_txt,
     original.links_known,
     if(original is null, 'the original of this revisit is missing', original.problem) as problem

@@ -1,0 +1,11 @@
+"""The files of the diff asset."""
+
+from crawl_pipeline.model import tables
+
+# By each file's name, the relation that holds its rows in no order, and its columns. They are published in this order.
+DIFF_FILES = {
+    "redirect_diff": ("redirect_diff_rows", tables.REDIRECT_DIFF),
+    "broken_links": ("broken_link_rows", tables.BROKEN_LINKS),
+    "changes": ("change_rows", tables.CHANGES),
+    "diff": ("diff_rows", tables.DIFF),
+}

@@ -1,0 +1,43 @@
+"""Fills in the column lists of a SQL file: a line that holds ${GROUP} or ${GROUP_DETAIL} is written once a field."""
+
+import re
+from functools import lru_cache
+
+from crawl_pipeline.model.fields import Field, Fields, compared_fields, page_fields
+
+_PLACEHOLDER = re.compile(r"\$\{([a-z]+)_?(\w*)\}")
+
+
+@lru_cache(maxsize=1024)
+def with_field_lines(sql: str, own: Fields) -> str:
+    compared, page = compared_fields(own), page_fields(own)
+    groups = {
+        "compared": compared,
+        "diffed": [field for field in compared if field.stems],
+        "field": page,
+        "text": [field for field in page if field.type == "varchar"],
+        "number": [field for field in page if field.type != "varchar"],
+        # These are the page fields that have columns in `diff`, and those that have none.
+        "listed": [field for field in page if field.stems],
+        "unlisted": [field for field in page if not field.stems],
+    }
+    lines = []
+    for line in sql.splitlines():
+        found = _PLACEHOLDER.search(line)
+        lines += [_filled(line, field) for field in groups[found[1]]] if found else [line]
+    return "\n".join(lines) + "\n"
+
+
+def _filled(line: str, field: Field) -> str:
+    """All of these are safe in SQL, since the settings allow a field's name only letters, digits and underscores."""
+    details = {
+        "": field.column,
+        "name": field.name,
+        "label": field.name.replace("_", " ").capitalize(),
+        "stem": field.stem,
+        "flag": field.flag,
+        "is_own": field.is_own,
+        "tolerance": field.selector and field.selector.tolerance,
+        "thousands": "." if field.selector and field.selector.decimal_mark == "," else ",",
+    }
+    return _PLACEHOLDER.sub(lambda found: str(details[found[2]]), line)
