@@ -59,9 +59,10 @@ def _write(connection: duckdb.DuckDBPyConnection, query: str, path: Path, **para
     connection.execute(f"copy ({query}) to $path (format parquet, compression zstd)", {"path": str(path), **params})
 
 
-def write_pages(path: Path, pages: int, changed: bool) -> None:
+def write_pages(path: Path, pages: int, changed: bool, has_text: bool = True) -> None:
     """With `changed`, 4.5% of the rows differ from those without, and the rest have noise within the tolerances."""
-    _write(_connect(), _PAGES, path, start=0, stop=pages, changed=changed)
+    query = _PAGES if has_text else f"select * exclude (title, description, h1) from ({_PAGES})"
+    _write(_connect(), query, path, start=0, stop=pages, changed=changed)
 
 
 def write_index(day: Path, pages: int, chunks: int) -> None:

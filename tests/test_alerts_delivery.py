@@ -112,7 +112,7 @@ def test_several_drainers_at_once_send_each_alert_once(project):
 
 
 def test_the_claim_of_a_killed_drainer_expires(project, monkeypatch):
-    script = "from crawl_pipeline import alerts, pipeline; alerts.notify(pipeline.Project.open())"
+    script = "from crawl_pipeline import alerts; alerts.notify(alerts.Project.open())"
     with Webhook(1, delay=60) as hook:
         configure(project, hook.url)
         fail(project)

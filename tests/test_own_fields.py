@@ -173,7 +173,7 @@ def test_diff_takes_the_fields_from_the_project(project):
     ("entry", "named", "cause"),
     [
         ('price = { css = "a[[" }', "price.css", "not valid CSS"),
-        ('price = { xpath = "//a[nope()]" }', "price.xpath", "not valid XPath"),
+        ('price = { xpath = "//a[" }', "price.xpath", "not valid XPath"),
         ('price = { css = "a", regex = "(" }', "price.regex", "not a regular expression"),
         ('price = { header = "Set-Cookie" }', "price.header", "never stored"),
         ('price = { css = "a", xpath = "//a" }', "price", "give one of"),
@@ -188,6 +188,13 @@ def test_a_bad_entry_is_an_error_that_names_the_setting(project, entry, named, c
     project.settings(f"[sites.example.fields]\n{entry}")
     error = project.run(expect=2).err
     assert f"`sites.example.fields.{named}`" in error and cause in error
+
+
+def test_an_xpath_that_fails_only_on_a_page_is_not_held_against_the_file(project):
+    project.crawl(ONE, small_site())
+    project.settings('[sites.example.fields.price]\nxpath = "//a[nope()]"')
+    assert "`fields.price.xpath`" in project.run(expect=2).err
+    assert not list(project.warehouse.glob("verdicts/*"))
 
 
 def test_a_kind_of_finding_that_is_not_declared_is_an_error(project, monkeypatch):

@@ -190,8 +190,8 @@ def test_sites_that_a_tick_had_no_time_for_come_first_in_the_next(project, monke
 
 
 def test_a_killed_run_is_failed_alerted_to_and_made_up_for(project):
-    hang = "import time, crawl_pipeline.cli as cli, crawl_pipeline.assets.publishing as pipeline\n"
-    hang += "pipeline.STAGES['pages'] = lambda _: (open('started', 'w'), time.sleep(600)); cli.main()"
+    hang = "import time, crawl_pipeline.cli as cli, crawl_pipeline.assets.pages.asset as pages\n"
+    hang += "pages.build_pages = lambda _: (open('started', 'w'), time.sleep(600)); cli.main()"
     with Webhook() as receiver:
         project.settings(f'{AT_ONCE}[alerts]\nwebhook = "{receiver.url}"')
         project.crawl("2020-03-01", small_site())

@@ -5,6 +5,7 @@ from copy import deepcopy
 
 from turbohtml import Document, Element, Text
 
+from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.model.fields import Fields, Selector
 
 _NOT_SHOWN = ("script", "style", "noscript", "svg")
@@ -12,8 +13,14 @@ _INERT = "template:not([shadowrootmode])"
 
 
 def body_fields(document: Document, fields: Fields) -> dict[str, str]:
-    selectors = ((field.column, field.selector) for field in fields)
-    return {name: each.value(_texts(document, each)) for name, each in selectors if each and each.is_in_body}
+    found = {}
+    for field in fields:
+        if field.selector and field.selector.is_in_body:
+            try:
+                found[field.column] = field.selector.value(_texts(document, field.selector))
+            except (ValueError, TypeError) as error:  # A fault in an XPath's predicate shows only once it is reached.
+                raise PipelineError(f"The setting `fields.{field.name}.xpath` cannot be used: {error}.") from None
+    return found
 
 
 def _texts(document: Document, selector: Selector) -> Iterator[str]:

@@ -17,7 +17,7 @@ from crawl_pipeline.model.fields import Fields, Selector, compared_fields, own_f
 
 SETTINGS_FILE = "crawl-pipeline.toml"
 # The names that the `columns` setting can map to a header: in tables of pages, in crawlers' exports, and for links.
-_MAPPABLE_COLUMNS = {
+MAPPABLE_COLUMNS = {
     *(field.name for field in compared_fields(())),
     *("final_url", "url", "device", "not_indexable_reason"),
     *("content_type", "status_text", "meta_robots", "header_robots", "redirect_url", "redirect_type", "crawl_time"),
@@ -72,8 +72,8 @@ def _rewrite_rule(rule: tuple[str, str]) -> tuple[str, str]:
 
 
 def _column_name(name: str) -> str:
-    if name not in _MAPPABLE_COLUMNS:
-        raise ValueError(f"unknown column; the known ones are {', '.join(sorted(_MAPPABLE_COLUMNS))}")
+    if name not in MAPPABLE_COLUMNS:
+        raise ValueError(f"unknown column; the known ones are {', '.join(sorted(MAPPABLE_COLUMNS))}")
     return name
 
 

@@ -34,7 +34,7 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         db.view(view, f"views/{view}")
     if is_offered("snapshot", "snapshot"):
         create_snapshot_view(db, plan, day)
-    if is_offered("diff", *DIFF_FILES, "findings", "segments"):
+    if is_offered("diff", *reversed(DIFF_FILES), "findings", "segments"):
         create_ranks_view(db, "previous_ranks", plan, create_diff_views(db, plan, day))
         create_finding_views(db, site.settings.segments)
     return absent | _create_history_views(db, plan, day)

@@ -1,2 +1,3 @@
 -- One row per row of the snapshot, paired with itself as models/diff/pairs.sql would pair it.
-select final_url as url, 'both' as presence, page as new, page as old, false as is_twin from snapshot as page
+select page.final_url as url, 'both' as presence, page as new, page as old, false as is_twin
+from snapshot as page

@@ -28,13 +28,13 @@ comings_and_goings as (
         is_error(diff.status_before) as was_broken,
         case
             when presence = 'appeared' and is_error(diff.status_now)
-                then if(diff.url in (select url from broken_link_rows), null, finding('new_error', null, diff.status_now))
+                then if(url in (select url from broken_link_rows), null, finding('new_error', null, diff.status_now))
             when presence = 'appeared' and reason = 'fetch_failed' and diff.not_indexable_reason = 'noindex'
                 then finding('back_but_noindex', reason, diff.status_now)
             when presence = 'appeared'
                 then finding(if(reason = 'new', 'new_page', 'page_returned'), nullif(reason, 'new'), diff.status_now)
             -- A redirect that loops or ends in an error is a finding of its own.
-            when reason = 'redirects' and (redirect_diff_rows.change = 'loop' or is_error(target_status) or target_failed)
+            when reason = 'redirects' and (redirect.change = 'loop' or is_error(target_status) or target_failed)
                 then null
             when reason = 'redirects' and idx_before and moved_url in (select final_url from noindex_targets)
                 then finding('moved_to_noindex', diff.status_before, moved_url)
@@ -44,7 +44,7 @@ comings_and_goings as (
             else finding(coalesce(reason, 'disappeared'), diff.status_before, null)
         end as found
     from diff_rows as diff
-    left join redirect_diff_rows using (url)
+    left join redirect_diff_rows as redirect using (url)
     where presence != 'both' and reason is distinct from 'respelled'
 ),
 

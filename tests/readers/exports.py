@@ -10,6 +10,8 @@ import pyarrow.parquet as pq
 
 from crawl_pipeline.extract.readers.base import Source, arrow_schema
 from crawl_pipeline.extract.readers.exports import open_export
+from crawl_pipeline.extract.wide import columns
+from crawl_pipeline.extract.wide.interpreting import interpreted_fetches, interpreted_links
 from crawl_pipeline.model.tables import RAW_LINKS, raw_fetches
 
 A, B, C = (f"https://shop.test/{name}" for name in "abc")
@@ -22,7 +24,7 @@ class Read(NamedTuple):
 
 
 def read_path(path, **columns):
-    """A file's rows, with every raw column. None for a side file."""
+    """A file's rows, with every raw column, interpreted. None for a side file."""
     reading = open_export(Source(path, columns))
     if reading is None:
         return None
@@ -38,7 +40,8 @@ def _whole_rows(table, declared):
         return []
     schema = arrow_schema(declared)
     assert [field.type for field in table.schema] == [schema.field(name).type for name in table.column_names]
-    return [dict.fromkeys(schema.names) | row for row in table.to_pylist()]
+    interpreted = interpreted_links if declared == RAW_LINKS else interpreted_fetches
+    return interpreted(columns.declared(table, declared)).to_pylist()
 
 
 def pick(rows, *names):

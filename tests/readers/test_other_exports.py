@@ -158,7 +158,7 @@ def test_each_chunk_says_what_its_file_gave(tmp_path):
         "advertools": (as_json_lines([crawled(A, depth=1)]), ["status", *texts, "links"], ["depth"]),
         "robots": (as_json_lines([crawled(A, meta_robots="")]), ["status", "indexable", *texts, "links"], []),
         "german": (f"{GERMAN}\n{as_csv(ROWS)}", ["status", "indexable", "canonical_url", "title"], []),
-        "table": (f"title,Code,lcp_ms,url\nT,200,9,{A}\n", ["title", "lcp_ms"], ["Code"]),
+        "table": (f"title,Code,lcp_ms,url\nT,200,9,{A}\n", ["lcp_ms", "title"], ["Code"]),
         "links": (f"src,dst,Weight\n{A},{B},1\n", ["links"], ["Weight"]),
         "urls": (as_csv([wide, [A] * len(wide)]), [], [name[:60] for name in wide[2:22]]),
     }

@@ -2,10 +2,10 @@ import gzip
 import json
 
 import pytest
-from crawl_pipeline.model.column_names import MAPPABLE_COLUMNS
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.exports import FORMATS
+from crawl_pipeline.model.settings import MAPPABLE_COLUMNS
 from crawl_pipeline.model.tables import FORMAT_VERSION
 from tests.readers.exports import A, B, C, as_csv, as_json_lines, as_parquet, pick
 

@@ -253,7 +253,7 @@ def test_nested_waczs(read):
         (zipped({"a": zipped({"b": zipped({"c": zipped({"d.warc": response("/")})})})}), "nested more than 3"),
         (gzip.compress(response("/")) + bytes(100), "corrupt"),
         (zstd(response("/")) + bytes(100), "corrupt"),
-        (zstd(random.Random(1).randbytes(2**16)), "zstd, and is no WARC"),
+        (zstd(random.Random(1).randbytes(2**16)), "zstd file that holds no WARC"),
         (dictionary_frame(b"words")[:-1], "cut short"),
         (dictionary_frame(b"words"), "cut short"),
         (dictionary_frame(zstd(bytes(2**26))), "dictionary is larger"),

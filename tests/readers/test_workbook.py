@@ -62,7 +62,7 @@ def test_every_visible_table_is_read(tmp_path):
     assert folder.rows("select position from fetches order by 1") == [(0,), (1,), (2,)]
     assert folder.rows("select src, dst from links") == [(A, B)]
     (chunk,) = folder.manifest("2026-03-01")["chunks"]
-    assert chunk["fields"] == ["status", "indexable", "title", "lcp_ms", "links"]
+    assert chunk["fields"] == ["status", "indexable", "lcp_ms", "title", "links"]
     assert chunk["unread_columns"] == ["the sheet notes", "Owner"]
 
 

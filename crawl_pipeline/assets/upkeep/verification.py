@@ -1,6 +1,7 @@
 """Finds the files of published days that are missing or damaged."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -102,7 +103,8 @@ def _needed(site: Site, day: str) -> Iterator[Needed]:
         return
     if not manifest:
         return
-    yield from (Needed(folder / name, _REBUILD) for name in _expected(site, day))
+    with suppress(DamagedError):  # That record has been reported above.
+        yield from (Needed(folder / name, _REBUILD) for name in _expected(site, day))
     yield from (Needed(file, _REBUILD) for file in _merged_files(warehouse, manifest))
     chunks: list[Chunk | ReplacedFile] = [*manifest.chunks, *manifest.lenders, *recoverable(manifest)]
     for chunk in chunks:
@@ -123,7 +125,8 @@ def _expected(site: Site, day: str) -> Iterator[str]:
         later = (ASSETS[each] for each in ASSETS if each == name or name in upstream_of(each))
         was_built = any(file in published for each in later for file in each.files)
         if was_built and plan.status(day, name).state is State.STALE:
-            yield from asset.files
+            is_first_format = (plan.published(day, name) or {}).get("format_version") == 1
+            yield from (file for file in asset.files if not (is_first_format and file == "changes.parquet"))
 
 
 def _merged_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:

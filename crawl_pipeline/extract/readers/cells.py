@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.headers import Found, Match, shown
-from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields
+from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields, page_fields
 from crawl_pipeline.warehouse.database import Database
 
 _URLS = ("final_url", "url", "src", "dst")
@@ -29,6 +29,7 @@ def cells_query(match: Match, types: Types, thousands: str) -> str:
     found = match.found
     compared = found.keys() & {"meta_robots", *(field.column for field in compared_fields(()))}
     only_measurements = bool(compared) and compared <= set(_MEASUREMENTS)
+    free_texts = {"text", *(field.column for field in page_fields(match.own_fields))}
     values = ["damaged", f"{only_measurements} as only_measurements"]
     flags = [f"{field in found} as has_{field}" for field in _URLS]
     problems = ["when damaged then 'the row is malformed'"]
@@ -39,7 +40,9 @@ def cells_query(match: Match, types: Types, thousands: str) -> str:
             flags += [f"false as has_{field}"] if kind != "varchar" else []
             continue
         cell, cell_type = _cell(found[field], types)
-        values.append(f"{_value(field, cell, cell_type, thousands)} as {field}")
+        # The white space of free text is tidied later, as for every format.
+        value = _text(f"{cell}::varchar") if field in free_texts else _value(field, cell, cell_type, thousands)
+        values.append(f"{value} as {field}")
         if kind != "varchar":
             values.append(f"{cell} as {field}_cell")
             unreadable = f"if({field} is null, not is_blank({field}_cell::varchar), false)"
@@ -63,13 +66,17 @@ def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
     return f"coalesce({', '.join(f'{name}::varchar' for name in names)})", "VARCHAR"
 
 
+def _text(cell: str) -> str:
+    return f"if(damaged, null, coalesce({cell}, ''))"
+
+
 def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
     if field == "dst":  # any text can be a relative link
         return f"nullif(as_target(unpadded({cell}::varchar)), '')"
     if field in _URLS:
         return f"as_url({cell}::varchar)"
     if _type_of(field) == "varchar":
-        return f"if(damaged, null, coalesce(unpadded({cell}::varchar), ''))"
+        return _text(f"unpadded({cell}::varchar)")
     if _type_of(field) == "boolean":
         return cell if cell_type == "BOOLEAN" else f"as_flag({cell}::varchar)"
     mark = thousands if field == "lcp_ms" else ""

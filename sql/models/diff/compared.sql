@@ -26,7 +26,7 @@ with compared as (
         case
             when not is_twin then differs(new.canonical_url, old.canonical_url, both_know_canonical)
             when not both_know_canonical then false
-            when (new.canonical_url = url) is distinct from (old.canonical_url = old.final_url) then true
+            when differs(new.canonical_url = url, old.canonical_url = old.final_url, true) then true
             when new.canonical_url != url then url_normalized(new.canonical_url) != url_normalized(old.canonical_url)
             else false
         end as canonical_changed,

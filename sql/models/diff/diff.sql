@@ -8,6 +8,7 @@ select
         [
             if(not both_know_canonical, 'canonical', null),
             if(not both_know_${listed}, '${listed}', null),
+            null
         ],
         lambda field: field is not null
     ) as unknown_fields

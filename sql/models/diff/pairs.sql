@@ -35,7 +35,8 @@ settled as not materialized (
             case
                 when presence = 'both' then presence
                 when not $is_crawled then if(url in (select url from routed), 'both', presence)
-                when coalesce(new.status, old.status) is null and regexp_matches(url, '^https?://[^#]*#[/!]') then 'both'
+                when coalesce(new.status, old.status) is null and regexp_matches(url, '^https?://[^#]*#[/!]')
+                    then 'both'
                 else presence
             end as presence
         )
