@@ -21,18 +21,18 @@ with compared as (
         and not (
             (new.canonical_in_header or old.canonical_in_header) is true
             and (new.canonical_in_header = old.canonical_in_header) is null
-        ) as both_know_canonical,
+        ) as canonical_both_known,
         -- A canonical that was respelled along with its page has not changed.
         case
-            when not is_twin then differs(new.canonical_url, old.canonical_url, both_know_canonical)
-            when not both_know_canonical then false
+            when not is_twin then differs(new.canonical_url, old.canonical_url, canonical_both_known)
+            when not canonical_both_known then false
             when differs(new.canonical_url = url, old.canonical_url = old.final_url, true) then true
             when new.canonical_url != url then url_normalized(new.canonical_url) != url_normalized(old.canonical_url)
             else false
         end as canonical_changed,
-        new.${field}_known and old.${field}_known as both_know_${field},
-        differs(new.${text}, old.${text}, both_know_${text}) as ${text}_changed,
-        differs_by(new.${number}, old.${number}, both_know_${number}, ${number_tolerance}) as ${number}_changed,
+        new.${field}_known and old.${field}_known as ${field}_both_known,
+        differs(new.${text}, old.${text}, ${text}_both_known) as ${text}_changed,
+        differs_by(new.${number}, old.${number}, ${number}_both_known, ${number_tolerance}) as ${number}_changed,
         not is_twin and coalesce(new.device = old.device, true) as is_measured_alike,
         is_measured_alike and moved(new.lcp_ms, old.lcp_ms, greatest($lcp_tolerance, new.lcp_spread, old.lcp_spread))
             as lcp_changed,

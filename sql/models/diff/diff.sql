@@ -6,8 +6,8 @@ select
     single_run and not page_changed as tentative,
     list_filter(
         [
-            if(not both_know_canonical, 'canonical', null),
-            if(not both_know_${listed}, '${listed}', null),
+            if(not canonical_both_known, 'canonical', null),
+            if(not ${listed}_both_known, '${listed}', null),
             null
         ],
         lambda field: field is not null
