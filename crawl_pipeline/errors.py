@@ -24,7 +24,7 @@ class UnreadableError(PipelineError):
 
 
 class NoCrawlError(Exception):
-    """What a sound file is, where it holds nothing to read. It is listed as ignored, and does not fail its day."""
+    """An undamaged file holds no crawl, and the message says what it is. It is ignored, and does not fail its day."""
 
 
 class InputsChangedError(PipelineError):
@@ -32,7 +32,7 @@ class InputsChangedError(PipelineError):
 
 
 class StorageError(PipelineError):
-    """The disk or S3 failed. That says nothing about the data, so it is never put on record."""
+    """The disk or S3 failed. That says nothing about the data, so it is never stored as a rejection or failed check."""
 
 
 class DamagedError(PipelineError):
@@ -83,12 +83,12 @@ def explained_failures() -> Iterator[None]:
 
 
 def is_interruption(error: Exception) -> bool:
-    """What DuckDB sometimes makes of Ctrl-C."""
+    """Whether the error is Ctrl-C, which DuckDB sometimes raises as an error of its own."""
     return isinstance(error, duckdb.InterruptException) or str(error) == "Query interrupted"
 
 
 def is_disk_fault(error: Exception) -> bool:
-    """For errors that keep only the text of the system's."""
+    """Whether the disk or the system failed. It goes by the message, since some libraries drop the errno."""
     return any(text in str(error) for text in (*_DISK_FULL, os.strerror(errno.EIO), os.strerror(errno.EMFILE)))
 
 

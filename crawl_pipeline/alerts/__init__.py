@@ -1,4 +1,4 @@
-"""Tells people what went wrong, once. What is due follows from the warehouse's records, whoever made them."""
+"""Sends each alert once. What is due is worked out from the warehouse's records, whichever run wrote them."""
 
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -16,7 +16,7 @@ __all__ = ["note_failed_run", "notify"]
 
 
 def notify(project: Project, *, now: datetime | None = None) -> list[str]:
-    """Queue whatever is due, and send it. Returns what stood in the way, in words that hold no secret."""
+    """Queues and sends the alerts that are due. Returns a message, free of secrets, for each fault that it met."""
     receivers = receivers_of(project.settings.alerts)
     if not receivers:
         return []
@@ -41,7 +41,7 @@ def notify(project: Project, *, now: datetime | None = None) -> list[str]:
         alerts, site_faults = queue(project, site, moment, is_delivered)
         due += alerts
         faults += site_faults
-    # Side by side, so that a receiver that hangs keeps no other waiting.
+    # Each receiver has a thread, so that one that hangs does not delay the others.
     with ThreadPoolExecutor(len(ledgers)) as threads:
         for receiver_faults in threads.map(lambda ledger: deliver(ledger, due, moment), ledgers):
             faults += receiver_faults

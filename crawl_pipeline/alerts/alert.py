@@ -9,21 +9,21 @@ FAILED_CRAWL = "failed_crawl"
 FAILED_RUN = "failed_run"
 MISSING_CRAWL = "missing_crawl"
 UNREADABLE_FILE = "unreadable_file"
-TOP_PAGES = 10  # how many findings a message names
+TOP_PAGES = 10  # A message names this many findings.
 
 
 @dataclass(frozen=True)
 class Alert:
     site: str
     day: str
-    problems: dict[str, str]  # a check's name or one of those above, and its diagnosis
+    problems: dict[str, str]  # Each problem's diagnosis, keyed by a check's name or by one of the constants above.
     pages: list[Record] = field(default_factory=list)  # findings, the gravest first
     report_url: str | None = None
     follow_up: bool = False
 
     @property
     def subjects(self) -> set[str]:
-        """What a receiver hears of only once: each problem, and each critical finding."""
+        """Names each problem and each critical finding. A receiver is told of each subject only once."""
         critical = {finding_subject(page) for page in self.pages if page["severity"] == "critical"}
         return (self.problems.keys() - {CRITICAL_FINDINGS}) | critical
 

@@ -12,12 +12,15 @@ INTERVAL = timedelta(hours=1)
 
 
 def is_news(alert: Alert, now: datetime) -> bool:
-    """Whether it is about the present, and so never waits for a digest."""
+    """Whether the alert is for a missing crawl, or within a day of today. Such alerts never wait for a digest."""
     return MISSING_CRAWL in alert.problems or abs(date.fromisoformat(alert.day) - now.date()) <= timedelta(days=1)
 
 
 def batches(alerts: list[Alert], past_messages: list[datetime], now: datetime) -> list[list[Alert]]:
-    """The alerts of each message to send now, given when the window's messages about past days were sent."""
+    """Groups the alerts to send now, one list a message.
+
+    `past_messages` holds the times, within the last WINDOW, at which messages about past days were sent.
+    """
     news = [[alert] for alert in alerts if is_news(alert, now)]
     past = [alert for alert in alerts if not is_news(alert, now)]
     allowance = ALLOWANCE - len(past_messages)

@@ -1,4 +1,4 @@
-"""The right to send to one receiver, held by one process at a time and lost by one that dies."""
+"""A lock on sending to one receiver. One process holds it at a time, and it expires if that process dies."""
 
 import json
 import time
@@ -13,7 +13,7 @@ from crawl_pipeline.model.tables import FORMAT_VERSION
 from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.storage.location import Location
 
-# Longer than any one message can take.
+# A claim must last longer than sending any one message can take.
 LEASE_SECONDS = 300
 WAIT_SECONDS = 10
 # No two clocks differ by this much, so a claim that lasts longer is damaged, and would never end.
@@ -31,10 +31,10 @@ class Claim:
     warehouse: Warehouse
     folder: Location
     number: int
-    fault: str | None = None  # what was wrong with the claim before it
+    fault: str | None = None  # Describes the damage to the previous claim, if there was any.
 
     def renew(self) -> bool:
-        """False if it expired and another process has taken over."""
+        """Extends the claim. Returns False if it has expired and another process has taken over."""
         if _numbers(self.folder)[-1] != self.number:
             return False
         self.expire_at(time.time() + LEASE_SECONDS)
@@ -46,7 +46,7 @@ class Claim:
 
 @contextmanager
 def claimed(warehouse: Warehouse, folder: Location) -> Iterator[Claim | None]:
-    """None if another process holds the claim, and keeps it for longer than we wait."""
+    """Holds the claim, or yields None if another process still holds it after WAIT_SECONDS."""
     deadline = time.monotonic() + WAIT_SECONDS
     while not (claim := _take(warehouse, folder)) and time.monotonic() < deadline:
         time.sleep(0.25)
@@ -67,7 +67,7 @@ def _take(warehouse: Warehouse, folder: Location) -> Claim | None:
     file = folder / f"{numbers[-1]}.json"
     try:
         seconds_left = (read_own(file, _Shape) or {"expires": 0})["expires"] - time.time()
-    except DamagedFileError as error:  # a live holder's claim is always whole
+    except DamagedFileError as error:  # A claim is written in one step, so a damaged one has no holder.
         fault, seconds_left = str(error), 0
     if seconds_left > _LONGEST_SECONDS:
         fault = f"{file} is dated far in the future."
@@ -75,11 +75,11 @@ def _take(warehouse: Warehouse, folder: Location) -> Claim | None:
         return None
     number = numbers[-1] + 1
     content = json.dumps({"format_version": FORMAT_VERSION, "expires": time.time() + LEASE_SECONDS}).encode()
-    # After a pause, the number may be one that was used and cleared away meanwhile.
+    # If this process was paused, others may have used and deleted this number, so it must also be the highest.
     if not (folder / f"{number}.json").create(content) or _numbers(folder)[-1] != number:
         return None
     for old in numbers[1:]:
-        with suppress(OSError):  # only the highest number counts
+        with suppress(OSError):  # A claim that is left behind is harmless, since the highest counts.
             (folder / f"{old}.json").delete()
     return Claim(warehouse, folder, number, fault)
 

@@ -42,7 +42,7 @@ class Ledger:
         self.load()
 
     def load(self) -> None:
-        """A damaged ledger counts as empty: hearing of something once more is better than never hearing of it."""
+        """Reads the ledger. A damaged one counts as empty, since a repeated alert is better than a lost one."""
         self.damage: str | None = None
         self._record: Record = {"told": {}, "past_messages": [], "outage": None}
         try:
@@ -51,7 +51,7 @@ class Ledger:
             self.damage = str(error)
 
     def rewrite(self) -> None:
-        """Raises if the ledger cannot be written, in which case whatever was sent would be sent again for ever."""
+        """Proves that the ledger can be written. If it cannot, whatever is sent would be sent again for ever."""
         if self.damage:
             clear_away(self._file)
         self._save()
@@ -101,18 +101,18 @@ class Ledger:
 
 
 def deliver(ledger: Ledger, alerts: list[Alert], now: datetime) -> list[str]:
-    """Returns what stood in the way."""
+    """Sends the receiver the alerts that it has not had. Returns a message for each fault that it met."""
     faults = []
     try:
         with explained_failures():
-            ledger.receiver.address()  # a missing variable is told of before the day on which it matters
+            ledger.receiver.address()  # This reports an unset variable even when no alert is due.
             if not (ledger.due(alerts, now) or ledger.damage):
                 return []
             cause = ledger.reason_to_rest(now)
             if not cause:
                 with claimed(ledger.warehouse, ledger.folder / "claims") as claim:
                     if claim:
-                        ledger.load()  # another process may have sent some meanwhile
+                        ledger.load()  # Another process may have sent some of the alerts meanwhile.
                         ledger.rewrite()
                         if claim.fault:
                             faults.append(f"{claim.fault} It was replaced.")

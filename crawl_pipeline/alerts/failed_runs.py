@@ -24,9 +24,9 @@ class _Shape(BaseModel):
 
 
 def note_failed_run(project: Project, site: str, day: str, message: str) -> None:
-    """Never raises for a warehouse that cannot be written: the caller has a failure of its own to report."""
+    """Records a failed run. A failure to write is ignored, since the caller has its own error to report."""
     note: Record = {"problem": FAILED_RUN, "crawl": None, "published": None}
-    with suppress(PipelineError), explained_failures():  # an unreadable folder may be the very failure
+    with suppress(PipelineError), explained_failures():  # The run may have failed because these folders are unreadable.
         look = Site(project, site)
         note |= {
             "problem": FAILED_CRAWL if look.settings.crawl and not look.has_crawl(day) else FAILED_RUN,
@@ -45,7 +45,7 @@ def sites_with_failed_runs(project: Project) -> list[str]:
 def open_failures(
     project: Project, site: str, faults: list[str], plan: Plan | None = None, unlisted: Container[str] = ()
 ) -> dict[str, dict[str, str]]:
-    """Each day's problems and their latest messages. With a plan to judge by, those since repaired are forgotten."""
+    """Returns each day's problems and their latest messages. Given a plan, it deletes the notes of repaired ones."""
     folder = _folder(project) / site
     failures: dict[str, dict[str, str]] = {}
     try:
@@ -67,7 +67,7 @@ def open_failures(
                 failures.setdefault(day, {}).setdefault(FAILED_RUN, f"The cause is not known, since {error}")
             continue
         if note and plan and day not in unlisted and _is_repaired(plan, day, note):
-            with suppress(OSError):  # it is found to be repaired next time too
+            with suppress(OSError):  # If this fails, the next call tries again.
                 (folder / path).delete()
         elif note:
             failures.setdefault(day, {})[note["problem"]] = note["message"]
@@ -75,17 +75,17 @@ def open_failures(
 
 
 def folder_stamp(site: Site, root: Location, day: str) -> str:
-    """Changes whenever a file in the day's folder does."""
+    """Returns a hash that changes whenever a file in the day's folder does."""
     return fingerprint(site.stamps(root, day))
 
 
 def _is_repaired(plan: Plan, day: str, note: Record) -> bool:
     site = plan.site
     if note["crawl"] != folder_stamp(site, site.crawls, day):
-        return True  # other input, which a run has yet to fail on
+        return True  # The crawl's files have changed, and no run has failed on the new ones.
     if plan.stale_assets(day):
         return False
-    # A run may also come to an end in a failed check, which publishes nothing.
+    # A later run has either published something, or ended in a failed check, which publishes nothing.
     return note["published"] != folder_stamp(site, site.published, day) or not all(
         check.passed for check in plan.checks(day)
     )

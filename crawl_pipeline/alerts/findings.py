@@ -14,18 +14,18 @@ _MOST_CRITICAL = 100
 
 
 def top_pages(plan: Plan, day: str) -> tuple[list[Record], int]:
-    """The gravest findings of a published diff, none of them tentative, and how many in all are critical."""
+    """Returns a published diff's gravest findings, without tentative ones, and the number of critical ones."""
     try:
         with explained_failures(), open_database(plan.site) as db:
             views.create_snapshot_view(db, plan, day)
             for view, each in (("ranks", day), ("previous_ranks", views.create_diff_views(db, plan, day))):
                 try:
                     views.create_ranks_view(db, view, plan, each)
-                except DamagedError:  # Findings are better told without ranks than not at all.
+                except DamagedError:  # Findings without ranks are better than no alert.
                     views.create_ranks_view(db, view, plan, None)
             views.create_finding_views(db, plan.site.settings.segments)
             findings = db.rows("views/top_findings", most=_MOST_CRITICAL, with_tentative=False)
-    except duckdb.Error as error:  # as when a run replaces a file under the query
+    except duckdb.Error as error:  # A run may have replaced a file while the query read it.
         raise PipelineError(str(error).splitlines()[0]) from error
     critical = findings[0]["critical"] if findings else 0
     pages = [

@@ -38,16 +38,16 @@ class Message:
     title: str
     text: str
     alerts: list[Record]
-    brief: str | None = None  # the text without details, for services with little room
+    brief: str | None = None  # This is the text without details, for services with a short length limit.
 
     def as_json(self) -> Record:
         return {name: value for name, value in asdict(self).items() if name != "brief"}
 
 
 def message_about(alerts: list[Alert], warehouse: str) -> Message:
-    """A digest, if there are several."""
+    """Makes the message for one alert, or a digest for several."""
     alerts = sorted(alerts, key=lambda alert: (alert.day, alert.site), reverse=True)
-    # An alert is known by its exact URLs, since two pages may differ only in what is masked.
+    # The ids are made before masking, since two URLs may differ only in a masked part.
     ids = [fingerprint([warehouse, alert.site, alert.day, sorted(alert.subjects)]) for alert in alerts]
     alerts = [replace(alert, problems=all_masked(alert.problems), pages=all_masked(alert.pages)) for alert in alerts]
     records = list(map(_record, alerts, ids))
@@ -76,7 +76,7 @@ def _record(alert: Alert, alert_id: str) -> Record:
 
 def _single(alert: Alert) -> tuple[str, list[str]]:
     lines = [f"{_headline(name)}: {diagnosis}" for name, diagnosis in alert.problems.items()]
-    # Before the pages, since some services cut a long message short.
+    # The link comes before the pages, since some services cut a long message short.
     if alert.report_url:
         lines += ["", f"Report: {alert.report_url}"]
     if alert.pages:
@@ -120,7 +120,7 @@ def _as_text(title: str, lines: list[str]) -> tuple[str, str]:
 
 
 def _inert(text: str) -> str:
-    """One line that mentions nobody and holds no tag or disguised link, even where a service reads markup in text."""
+    """Makes one line in which a service that reads markup finds no @mention, tag or disguised link."""
     line = printable(_shortened(" ".join(text.split()), _LONGEST_LINE))
     line = re.sub(r"\w+://\S+", lambda url: url[0].replace("@", "%40"), line)
     line = line.replace("@", "@\N{ZERO WIDTH SPACE}").replace("](", "] (")

@@ -21,16 +21,16 @@ class _Files(NamedTuple):
     """The names of a day's own files, without any that it carries forward."""
 
     fetches: list[str]
-    supplements: list[str]  # these hold only measurements or links
+    supplements: list[str]  # These files hold only measurements or links.
     unread: list[str]
 
 
 def missing_crawl(site: Site, now: datetime, watched_since: datetime) -> Alert | None:
-    """The latest period that has passed without a crawl, under the day on which that crawl was due."""
+    """Returns an alert if a whole period has passed without a crawl, dated the latest day on which one was due."""
     period = site.settings.expect_every
     if not period:
         return None
-    # A crawler in another time zone may be a day ahead. Any later date is a slip, which must not silence us.
+    # A crawler in another time zone may be a day ahead. A later date is a mistake, and must not hide a missing crawl.
     tomorrow = (now.date() + timedelta(days=1)).isoformat()
     latest, names = _latest_crawl(site, tomorrow)
     since = _arrival(site, date.fromisoformat(latest), names, now) if latest else watched_since.astimezone(now.tzinfo)
@@ -44,7 +44,10 @@ def missing_crawl(site: Site, now: datetime, watched_since: datetime) -> Alert |
 
 
 def _latest_crawl(site: Site, until: str) -> tuple[str | None, list[str]]:
-    """Its day and files. Supplements count only for a site that never had more, and an unread file may be a crawl."""
+    """Returns the day and the file names of the latest crawl.
+
+    A file that is not read yet may be a crawl, so it counts. Supplements count only if the site never had fetches.
+    """
     crawl = anything = None
     for day in (day for day in reversed(site.folders) if day <= until):
         files = _files(site, day)
@@ -71,13 +74,13 @@ def _files(site: Site, day: str) -> _Files:
                 (files.fetches if _has_fetches(site, manifest, chunk) else files.supplements).append(chunk.name)
     except StorageError:
         raise
-    except (PipelineError, OSError, pa.ArrowException):  # damage must not make a crawl seem missing
+    except (PipelineError, OSError, pa.ArrowException):  # Damage must not make a crawl seem missing.
         return _Files([], [], names or [MANIFEST])
     return files
 
 
 def _has_fetches(site: Site, manifest: Manifest, chunk: Chunk) -> bool:
-    """A chunk counts measurements among its fetches, so its rows are read where the day's own counts leave a doubt."""
+    """Whether the chunk holds real fetches. Its count includes measurements, so in doubt its rows are read."""
     if not (chunk.fetches and manifest.facts.fetches):
         return False
     return chunk.is_archive or not _holds_measurements(site.project.warehouse.chunk(chunk.version))
@@ -85,14 +88,17 @@ def _has_fetches(site: Site, manifest: Manifest, chunk: Chunk) -> bool:
 
 @lru_cache(maxsize=10_000)
 def _holds_measurements(chunk: Location) -> bool:
-    """A file gives measurements only or none at all, so its first row answers for it."""
+    """A file holds either only measurements or none, so reading its first row is enough."""
     with (chunk / "pages.parquet").open() as file:
         first = next(pq.ParquetFile(file).iter_batches(1, columns=["outcome"]))
     return bool(first["outcome"][0].as_py() == "measurement")
 
 
 def _arrival(site: Site, day: date, names: list[str], now: datetime) -> datetime:
-    """When the last of the files came, held between the schedule's time and the day's end: files get copied later."""
+    """Returns when the last of the files arrived.
+
+    Copying a file changes its time, so the result is kept between the schedule's time and the end of that day.
+    """
     earliest = datetime.combine(day, site.project.settings.schedule.at, now.tzinfo)
     end = datetime.combine(day, time.max, now.tzinfo)
     listing = site.listing(site.crawls, day.isoformat())

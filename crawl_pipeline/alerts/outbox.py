@@ -24,7 +24,7 @@ from crawl_pipeline.warehouse.tolerant import TolerantSite
 
 # How long alerts wait for unbuilt days when nothing is building them.
 PATIENCE = timedelta(hours=6)
-# Findings cost a query a day, and those of older crawls are history.
+# Only this many of the latest crawls are searched for findings, since each costs a query and old ones are no news.
 CRAWLS_SEARCHED = 30
 
 
@@ -49,21 +49,22 @@ class _Shape(BaseModel):
 def queue(
     project: Project, site: str, now: datetime, is_delivered: Callable[[Alert], bool]
 ) -> tuple[list[Alert], list[str]]:
-    """The site's alerts that may be sent now, and whatever kept us from looking."""
+    """Returns the site's alerts that may be sent now, and a message for each fault met while looking for them."""
     faults: list[str] = []
     try:
         with explained_failures():
             return _Outbox(project, site, now, faults).refresh(is_delivered), faults
-    except Exception as error:  # one bad site must not silence the others
+    except Exception as error:  # One bad site must not silence the others.
         faults.append(f"Cannot look for alerts about {site}. {error}")
     failures = {}
-    with suppress(PipelineError), explained_failures():  # runs will have failed for the same reason
+    # Runs have probably failed for the same reason, so their failures are still sent.
+    with suppress(PipelineError), explained_failures():
         failures = open_failures(project, site, [])
     return [Alert(site, day, problems) for day, problems in failures.items()], faults
 
 
 class _TolerantPlan(Plan):
-    """Where damage keeps a day from being compared with its inputs, what is published for it is taken as true."""
+    """A plan that takes a day's published results as current where damage keeps it from checking their inputs."""
 
     def __init__(self, site: TolerantSite) -> None:
         super().__init__(site)
@@ -74,11 +75,11 @@ class _TolerantPlan(Plan):
     def status(self, day: str, asset: str) -> Status:
         try:
             status = super().status(day, asset)
-        except (KeyError, TypeError, AttributeError) as error:  # a record that is valid JSON, and lacks a field
-            if not self._damage:  # or it is an earlier day's record again
+        except (KeyError, TypeError, AttributeError) as error:  # A record is valid JSON, but lacks a key.
+            if not self._damage:  # If damage is known already, this may be the same record, reached from a later day.
                 self._damage[day] = f"A record in or before {self.site.published / day} is damaged ({error!r})."
             status = Status(State.STALE, {"error": repr(error)})
-        # What rests on earlier days seems stale if their results are not all there, and a report rests on many.
+        # Damage to an earlier day can make this day's assets look stale. The report depends on many earlier days.
         is_doubtful = "error" in status.record or asset == "report" or any(each < day for each in self._unlisted)
         if status.state is State.STALE and self._damage and is_doubtful:
             self.unverified.add(day)
@@ -92,7 +93,7 @@ class _TolerantPlan(Plan):
         return status
 
     def published(self, day: str, asset: str) -> Record | None:
-        """The next day's findings are better told without this day's ranks than not at all."""
+        """Treats damaged ranks as absent, so that the next day's findings can still be sent."""
         try:
             return super().published(day, asset)
         except PipelineError as error:
@@ -102,7 +103,7 @@ class _TolerantPlan(Plan):
 
 
 class _Outbox:
-    """One file a site. For each day that is built or has failed, it holds a stamp of the day's files, and any alert."""
+    """A site's outbox file. For each built or failed day it holds a stamp of the day's files, and any alert."""
 
     def __init__(self, project: Project, name: str, now: datetime, faults: list[str]) -> None:
         self._site = TolerantSite(project, name)
@@ -115,7 +116,7 @@ class _Outbox:
         self._stored: Record = {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
         try:
             self._stored = read_own(self._file, _Shape) or self._stored
-        except DamagedFileError as error:  # the ledgers say what was sent, so nothing is repeated
+        except DamagedFileError as error:  # The ledgers say what was sent, so a new outbox repeats nothing.
             faults.append(f"{error} It is made anew.")
             clear_away(self._file)
 
@@ -133,7 +134,8 @@ class _Outbox:
             if is_patient and day in unbuilt:
                 continue
             diff_waits = is_patient and self._awaits_earlier_day(day)
-            # A day can go stale with no change to its own files, and what is undelivered must still be true.
+            # A day can go stale with no change to its own files, so a stored alert is reused only if the same assets
+            # are stale.
             basis = {"stamp": stamps.get(day), "stale": self._plan.stale_assets(day)}
             if day in entries and entries[day]["stale"] == basis["stale"] and not diff_waits:
                 alert: Alert | None = Alert(**entries[day]["alert"])
@@ -161,7 +163,7 @@ class _Outbox:
         return list(alerts.values())
 
     def _damage_alerts(self) -> list[Alert]:
-        """A day whose run has failed is told of already."""
+        """Returns an alert for each damaged day, except those that have one for a failed run already."""
         damage = self._site.damage
         self._faults += [f"Alerts about {self._site.name} go on past a fault. {fault}" for fault in damage.values()]
         days = filter(is_day, damage.keys() - self._failures.keys())
@@ -172,7 +174,7 @@ class _Outbox:
         return day in self._failures or day in self._site.damage
 
     def _stamps(self) -> dict[str, str]:
-        """From listings alone. A day's findings also rest on the ranks of the crawl before it."""
+        """Hashes what each day's alert depends on, from listings alone. That includes the previous crawl's ranks."""
         site, stamps, previous = self._site, {}, None
         settings = fingerprint([site.settings.model_dump_json(), site.project.settings.alerts.report_url])
         for day in self._days:
@@ -185,7 +187,7 @@ class _Outbox:
         return stamps
 
     def _backlog(self, unbuilt: list[str]) -> Record:
-        """The days that wait to be built, and when that last changed. A backfill lasts until none is left."""
+        """Records the unbuilt days, and when that list last changed. A backfill lasts until the list is empty."""
         before: Record = self._stored["backlog"]
         if unbuilt == before.get("days"):
             return before
@@ -196,7 +198,8 @@ class _Outbox:
         """Whether building an earlier day may yet change this day's diff. One whose run failed is not waited for."""
         plan = self._plan
         previous = plan.status(day, "diff").facts.get("previous_day")
-        with suppress(PipelineError, KeyError):  # a damaged record leaves only the diff's own word for it
+        # If a record is damaged, the previous day that the diff recorded is used.
+        with suppress(PipelineError, KeyError):
             previous = self._site.previous_crawl(day)
         borrows = any(
             plan.status(each, "pages").record.get("lender_pool") is not None for each in (day, previous) if each

@@ -1,4 +1,4 @@
-"""Reads the files that alerts keep for themselves. None of them is worth a lost alert."""
+"""Reads the alerts' own state files. Damage to one of them must never cost an alert."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +17,7 @@ class DamagedFileError(PipelineError):
 
 
 def read_own(file: Location, shape: type[BaseModel]) -> Record | None:
-    """None if there is no such file."""
+    """Returns the file's record after checking its shape, or None if there is no such file."""
     try:
         with explained_failures():
             if (record := read_record(file)) is not None:
@@ -30,7 +30,7 @@ def read_own(file: Location, shape: type[BaseModel]) -> Record | None:
 
 
 def clear_away(file: Location) -> None:
-    """Free the name. On disk it is renamed, which works for a folder too. A later write reports any failure."""
+    """Moves a damaged file or folder aside, or deletes it on S3. If that fails, the next write reports it."""
     with suppress(PipelineError, OSError):
         if file.is_local:
             Path(file.url).rename(f"{file.parent}/.damaged-{uuid4().hex[:8]}-{file.name}")

@@ -16,7 +16,7 @@ from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.model.settings import AlertSettings
 
 TIMEOUT_SECONDS = 10
-# A run from cron may be the day's only chance, so a hiccup is ridden out.
+# A run from cron may be the day's only chance to send, so a transient failure is retried.
 RETRY_PAUSES = (0.5, 1.5)
 # Apprise gives a service's HTTP status only in the log that comes with its result.
 _LOGGED_STATUS = re.compile(r"\b(?:error|status|code|HTTP)\W{1,2}([45]\d\d)\b", re.IGNORECASE)
@@ -37,7 +37,7 @@ class Receiver(ABC):
 
     @property
     def id(self) -> str:
-        """Stays the same when a variable's value changes."""
+        """A hash of the setting as written, so that it stays the same when a variable's value changes."""
         return _slow_hash(self.setting)
 
     def address(self) -> str:
@@ -81,8 +81,8 @@ class Webhook(Receiver):
                 json=message.as_json(),
                 headers={"Idempotency-Key": message.idempotency_key, "User-Agent": "crawl-pipeline"},
                 timeout=TIMEOUT_SECONDS,
-                allow_redirects=False,  # following one would turn the POST into a GET, which looks like success
-                stream=True,  # the answer's body is never read, so it cannot keep us
+                allow_redirects=False,  # Following one would turn the POST into a GET, which looks like success.
+                stream=True,  # The body is never read, so an endless one cannot block the run.
             ) as response:
                 return int(response.status_code)
         except requests.Timeout:
@@ -113,9 +113,10 @@ class AppriseService(Receiver):
             raise DeliveryError("it is not one URL that apprise knows, like slack://... or mailtos://...")
         service = services[0]
         parts = [(message.title, message.text)]
-        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # the address makes no choice of its own
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:  # The address sets no `overflow` of its own.
             parts = parts_for(service, message)
-            service.overflow_mode = apprise.OverflowMode.SPLIT  # in case a service's own markup makes a part longer
+            # Apprise still splits a part that the service's own markup makes too long.
+            service.overflow_mode = apprise.OverflowMode.SPLIT
         kind = apprise.NotifyType.INFO if message.type == "test" else apprise.NotifyType.FAILURE
         for title, text in parts:
             self._send_part(services, text, title, kind, apprise.NotifyFormat.TEXT)
@@ -139,7 +140,7 @@ def _is_passing(status: int) -> bool:
 
 @cache
 def _slow_hash(secret: str) -> str:
-    """Slow and short, so that it gives no password away."""
+    """The hash is slow and short, so that a password cannot be recovered from it."""
     return hashlib.scrypt(secret.encode(), salt=b"crawl-pipeline", n=2**14, r=8, p=1).hex()[:10]
 
 

@@ -7,9 +7,9 @@ from typing import Any
 
 from crawl_pipeline.alerts.messages import Message
 
-# Enough for the diagnosis, the link and each of ten pages to have a part of its own.
+# This is enough for the diagnosis, the link and each of ten pages to have a part of its own.
 MOST_PARTS = 12
-# Parts of this size are usually paid for one by one, so the brief text is chosen sooner.
+# A service with less room than this usually charges for each part, so the brief text is chosen sooner.
 _SMS_SIZE = 500
 _FEW_SMS = 3
 _CUT_SHORT = "(cut short)"
@@ -27,11 +27,11 @@ def parts_for(service: Any, message: Message) -> list[tuple[str, str]]:
     body_format = service.resolve_format(NotifyFormat.TEXT)
 
     def fits(text: str) -> bool:
-        sent = convert_between(NotifyFormat.TEXT, body_format, text)  # escaping makes it longer
+        sent = convert_between(NotifyFormat.TEXT, body_format, text)  # Escaping can make the text longer.
         size = len(sent.encode()) if service.maxlen_in_bytes else len(sent)
         return size <= room and not 0 < service.body_max_line_count <= text.count("\n")
 
-    # Apprise would put the title above every part, with some markup. Once is enough where room is short.
+    # Where a service has no titles, apprise would repeat the title in every part. Here only the first part gets it.
     heading = [] if has_titles else [message.title]
     if service.body_maxlen <= 0 or fits("\n".join([*(f"<b>{line}</b><br />" for line in heading), message.text])):
         return [(message.title, message.text)]

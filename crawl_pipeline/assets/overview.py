@@ -1,4 +1,4 @@
-"""How each day of a site stands, and why."""
+"""The state of each of a site's days, and the reason for it, as `status` shows them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -17,13 +17,13 @@ class DayStatus(NamedTuple):
     site: str
     day: str
     state: State
-    detail: str  # what a done day found, what a stale one lacks, or why one failed
+    detail: str  # Says what a done day found, what a stale one lacks, or why one failed.
     ignored: list[str]
-    deleted: list[str]  # published files that are gone from the day's folder
+    deleted: list[str]  # These files were published, and are gone from the day's folder.
 
 
 def day_statuses(site: Site, first_day: str, missing: Missing) -> list[DayStatus]:
-    """Every crawl from `first_day` on. Of the earlier ones: the latest crawl, and those that never got a report."""
+    """Covers every crawl from `first_day` on, the latest crawl, and any earlier one that never got a report."""
     plan, days = Plan(site), site.days()
     return [
         _day_status(plan, day, missing)

@@ -1,4 +1,4 @@
-"""Brings one asset of one day up to date: build aside, check, look at the inputs again, publish."""
+"""Brings one asset of one day up to date: builds it in staging, and publishes it if its inputs are unchanged."""
 
 from collections.abc import Callable
 from pkgutil import resolve_name
@@ -15,7 +15,7 @@ _ATTEMPTS = 5
 
 
 def materialize(project: Project, site: str, day: str, asset: str, force: bool = False) -> Status:
-    """Build the asset if it is stale (or `force`), after whatever is stale upstream. A failed check is a status."""
+    """Builds the asset if it is stale or forced, after any stale upstream. A failed check is returned as a status."""
 
     def look() -> Plan:
         return Plan(Site(project, site, hashing=True))
@@ -38,11 +38,12 @@ def materialize(project: Project, site: str, day: str, asset: str, force: bool =
 
 
 def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Callable[[], Plan]) -> bool:
-    """False if the inputs changed meanwhile."""
+    """Builds and publishes the asset, or records its failed check. Returns False if the inputs changed meanwhile."""
     site, warehouse = plan.site, plan.site.project.warehouse
     inputs = plan.inputs(day, asset)
     for name in ASSETS[asset].files:
-        site.record(site.published, day, name)  # raises rather than replace a later release's file
+        # This raises if a later release wrote the file, which must not be replaced.
+        site.record(site.published, day, name)
     failure = site.state / day / failure_file(asset)
 
     with warehouse.staging() as staging:
@@ -56,18 +57,19 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
             check = Check(error.check, False, str(error), error.exit_code)
             warehouse.write_json(failure, {"inputs": inputs, "checks": [check]})
             return True
-        # From here on `gc` cannot run, so whatever the inputs refer to now is there to stay.
+        # `gc` cannot run while the staging folder is open, so the files that the inputs name now will stay.
         fresh = look()
         if fresh.inputs(day, asset) != inputs:
             return False
-        if force or fresh.status(day, asset).state is not State.DONE:  # or another run did it, and is reading it
+        # If another run has published the same result meanwhile, its files stay, since it may be reading them.
+        if force or fresh.status(day, asset).state is not State.DONE:
             warehouse.replace(site.published / day, *(staging / name for name in ASSETS[asset].files))
     failure.delete()
     return True
 
 
 def _is_overtaken(plan: Plan, fresh: Plan, day: str, asset: str) -> bool:
-    """Whether a failure may be another run's doing: a file replaced under a query breaks it in any of several ways."""
+    """Whether another run changed the files meanwhile. That can break a query with any of several errors."""
     then, now = plan.site, fresh.site
     return fresh.inputs(day, asset) != plan.inputs(day, asset) or any(
         then.listing(then.published, each) != now.listing(now.published, each) for each in plan.trend(day)

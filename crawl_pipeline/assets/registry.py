@@ -27,11 +27,11 @@ class Output(NamedTuple):
 class Asset:
     outputs: Mapping[str, Output]
     upstream: tuple[str, ...]
-    # Everything that decides the asset's content. What is upstream has been published when this is asked.
+    # Returns everything that decides the asset's content. It is called only once the upstream assets are published.
     inputs: Callable[["Plan", str], Record]
     # The function is named and not imported, so that a command with nothing to build need not load it.
     build: str
-    files: tuple[str, ...]  # They are published in this order, and the last one's record speaks for the asset.
+    files: tuple[str, ...]  # They are published in this order. The last one holds the asset's record.
     logic: int  # Raise this when the same inputs would give another result.
     checks: Mapping[str, str] = field(default_factory=dict)
     metadata: Callable[["Status", Site, str], Record] = lambda *_: {}  # What Dagster shows of a day.
@@ -84,7 +84,7 @@ def _report_inputs(plan: "Plan", day: str) -> Record:
     }
 
 
-# In build order.
+# The assets are listed in build order.
 ASSETS = {
     "pages": Asset(
         outputs={
@@ -140,7 +140,8 @@ ASSETS = {
         metadata=lambda _, site, day: {"report": site.report_url(day)},
     ),
 }
-# The chunks are made on the way to `pages`, in steps of their own that workers can share.
+# Maps each of Dagster's assets to the entry that builds it. `pages` makes the chunks, which Dagster shows apart so that
+# workers can share them.
 OUTPUTS = {"chunks": "pages"} | {output: name for name, asset in ASSETS.items() for output in asset.outputs}
 
 

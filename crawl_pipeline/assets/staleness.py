@@ -14,17 +14,17 @@ TREND_CRAWLS = 30
 
 
 class State(StrEnum):
-    DONE = "done"  # published, though `size_ratio` may have failed
-    STALE = "stale"  # missing, or made from other inputs
-    FAILED = "failed"  # a check kept it from being published, and would again
-    BLOCKED = "blocked"  # something upstream failed
+    DONE = "done"  # It is published, though `size_ratio` may have failed.
+    STALE = "stale"  # It is missing, or was made from other inputs.
+    FAILED = "failed"  # A check kept it from being published, and would do so again.
+    BLOCKED = "blocked"  # Something upstream failed.
     NO_CRAWL = "no crawl"
 
 
 @dataclass(frozen=True)
 class Status:
     state: State
-    record: Record = field(default_factory=dict)  # of the published file, or of the failure
+    record: Record = field(default_factory=dict)  # This is the record of the published file, or of the failure.
 
     @property
     def checks(self) -> list[Check]:
@@ -40,7 +40,7 @@ def failure_file(asset: str) -> str:
 
 
 class Plan:
-    """Answers for the moment at which `site` was listed."""
+    """Works out the state of a site's assets, as of the moment at which `site` listed its files."""
 
     def __init__(self, site: Site) -> None:
         self.site = site
@@ -55,7 +55,7 @@ class Plan:
                 self._statuses[day, asset] = self._find_status(day, asset)
             except StorageError:
                 raise
-            except PipelineError as error:  # a run will meet it again, and report it
+            except PipelineError as error:  # The day counts as stale, so that a run meets the error and reports it.
                 self._statuses[day, asset] = Status(State.STALE, {"error": str(error)})
         return self._statuses[day, asset]
 
@@ -66,7 +66,7 @@ class Plan:
         return [check for asset in ASSETS for check in self.status(day, asset).checks]
 
     def day_state(self, day: str) -> State:
-        """NO_CRAWL, STALE, FAILED (any check did) or DONE."""
+        """Sums up the day's assets. The day is FAILED if any check failed, even one that lets its asset publish."""
         if not self.site.has_crawl(day):
             return State.NO_CRAWL
         if self.stale_assets(day):
@@ -74,7 +74,7 @@ class Plan:
         return State.DONE if all(check.passed for check in self.checks(day)) else State.FAILED
 
     def published(self, day: str, asset: str) -> Record | None:
-        """The record of what is in place, stale or not."""
+        """Returns the record of the published asset, whether or not it is stale."""
         return self.site.record(self.site.published, day, ASSETS[asset].files[-1])
 
     def inputs(self, day: str, asset: str) -> Record:
@@ -87,7 +87,7 @@ class Plan:
         return [*reversed(list(islice(earlier, TREND_CRAWLS - 1))), day]
 
     def lender_pool(self, day: str) -> str:
-        """Changes whenever the earlier days, in which a revisit may find its original, do."""
+        """Returns a hash of the earlier days' `pages`, in which a revisit may find its original."""
         if not self._lender_pools:
             pool = ""
             for each in self.site.folders:

@@ -48,8 +48,8 @@ for _module in pkgutil.iter_modules(commands.__path__):
 
 
 def main() -> None:
-    # Most objects are made by imports and last to the end. Looking through them all for garbage, time and again and
-    # then on exit, would be a fifth of a small run. Young garbage is collected as usual.
+    # Most objects are made by imports and live until exit. Full garbage collections, during the run and on exit,
+    # would take a fifth of a small run, so they are made rare. Young garbage is collected as usual.
     gc.set_threshold(*gc.get_threshold()[:2], 100)
     atexit.register(gc.freeze)
     try:

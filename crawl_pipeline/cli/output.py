@@ -18,16 +18,16 @@ from crawl_pipeline.query.export import is_number, stream
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage.location import Location
 
-# A rare long value pushes the rest of its own row along, rather than widen every row.
+# A longer value shifts the rest of its own row, and does not widen the column for every row.
 _WIDEST_COLUMN = 200
-_COUNTLESS = 2**60  # DuckDB refuses a limit much above this
+_COUNTLESS = 2**60  # DuckDB refuses a limit much above this.
 
 
 @dataclass
 class Output:
     connection: duckdb.DuckDBPyConnection
     format: str
-    max_rows: int  # of a table; 0 for all
+    max_rows: int  # This limits only the table format, and 0 means all rows.
 
     def show(self, result: duckdb.DuckDBPyRelation) -> None:
         if self.format != "table":
@@ -65,7 +65,7 @@ def table_lines(names: list[str], rows: list[list[str]], to_right: list[bool]) -
 
 
 def _record_lines(names: list[str], rows: list[list[str]]) -> Iterator[str]:
-    """A line for each value, where a row would not fit the terminal."""
+    """Shows each value on a line of its own, for rows that are too wide for the terminal."""
     width = max(map(cell_len, names))
     for row in rows:
         yield from (f"{_padded(name, width, False)}  {value}" for name, value in zip(names, row, strict=True))
@@ -83,11 +83,11 @@ def _cell(value: str | None) -> str:
 
 @contextmanager
 def quiet_if_pipe_closes() -> Iterator[None]:
-    """A reader such as `head` that has seen enough is no error."""
+    """Exits quietly when a reader such as `head` closes the pipe."""
     try:
         yield
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit would complain
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Otherwise the flush at exit would fail too.
         raise typer.Exit from None
 
 

@@ -14,7 +14,7 @@ from prompt_toolkit.history import FileHistory
 from crawl_pipeline.query import cookbook
 from crawl_pipeline.query.asking import PUBLIC_VIEWS, OpenDay
 
-# Matched against the text before the cursor, read backwards: a name, with its dot if it is a command.
+# Finds the word to complete, with the dot of a command. It is matched against the text before the cursor, reversed.
 _WORD = re.compile(r"^\w*\.$|^\w*")
 
 
@@ -41,7 +41,7 @@ def typed_entries(day: OpenDay, commands: Iterable[str], is_complete: Callable[[
 
 
 def _words_to_complete(day: OpenDay) -> dict[str, str]:
-    """Each with what it is, the likeliest first."""
+    """Maps each word to its kind, such as view or column. The likeliest kinds come first."""
     query = day.db.execute
     columns = query("select column_name from duckdb_columns() where table_name in $views", views=list(PUBLIC_VIEWS))
     groups = {

@@ -1,4 +1,4 @@
-"""What `run` does: finds the work, gives each day to Dagster, and answers for the result."""
+"""What `run` does: finds the stale days, gives each to Dagster, and reports the results."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -35,7 +35,7 @@ def run_project(
     rescope: bool = False,
     crawl_first: bool = False,
 ) -> int:
-    """Returns the exit status."""
+    """Builds what is stale, sends the alerts, and returns the exit status."""
     check_day_option(day)
     if only is not None and only not in OUTPUTS:
         raise PipelineError(f"--only {only}: there is no such asset. Choose from {', '.join(OUTPUTS)}.")
@@ -102,25 +102,26 @@ class _Run:
 
     @cached_property
     def _launcher(self) -> "Launcher":
-        # A run with nothing to do is spared importing Dagster.
+        # Dagster is slow to import, so a run with nothing to build never loads it.
         from crawl_pipeline.orchestration.launcher import Launcher
 
         return Launcher(self._project)
 
     def fail(self, message: str) -> None:
-        if message not in self._complaints:  # a fault in the set-up comes up again for every day
+        if message not in self._complaints:  # A fault in the set-up recurs for every day, and is shown once.
             self._complaints.add(message)
             complain(message)
         self.exit_code = 2
 
     @contextmanager
     def reporting(self, site: str, day: str | None = None) -> Iterator[None]:
-        """An error ends the work on this site or day alone."""
+        """Reports an error and goes on, so that it ends the work on this site or day alone."""
         try:
             with explained_failures():
                 yield
         except PipelineError as error:
-            # One unreadable file is a storage error too. An outage would fail each day in turn, slowly.
+            # A storage error may be one bad file or an outage. An outage ends the run, since every day would fail
+            # slowly.
             self.storage_is_down = isinstance(error, StorageError) and not _storage_answers(self._project)
             self._fail_and_note(site, day or self._project.settings.schedule.today(), str(error))
 
@@ -138,7 +139,7 @@ class _Run:
                 note(f"{site}  {day}  stored the crawl that was waiting")
 
     def alert(self) -> None:
-        """Trouble with alerts leaves the exit status as it is."""
+        """Sends the alerts. A failure to send is only a warning, and does not change the exit status."""
         with _as_warning():
             for problem in notify(self._project):
                 note(f"warning: {problem}")
@@ -151,7 +152,7 @@ class _Run:
     def site(self, name: str) -> None:
         plan = self._look(name)
         if self._day is None:
-            with suppress(StorageError), explained_failures():  # the day that has the fault will report it
+            with suppress(StorageError), explained_failures():  # The day that has the fault reports it later.
                 plan.site.list_all()
         days = [day for day in plan.site.folders if self._day in (None, day)]
         latest = plan.site.choose_crawl(self._day)
@@ -170,7 +171,7 @@ class _Run:
         return Plan(Site(self._project, name, hashing=True))
 
     def _run_day(self, plan: Plan, day: str, is_latest: bool) -> Plan:
-        """Returns a plan that has seen whatever was built."""
+        """Builds the day's stale assets, and returns a plan that includes the results."""
         name = plan.site.name
         if not plan.site.has_crawl(day):
             return plan
@@ -196,7 +197,7 @@ class _Run:
         return plan
 
     def _published(self, plan: Plan, day: str) -> Manifest | None:
-        with suppress(DamagedError):  # building the day reports it
+        with suppress(DamagedError):  # Building the day reports the damage.
             return plan.site.manifest(day)
         return None
 

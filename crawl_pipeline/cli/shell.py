@@ -54,7 +54,7 @@ class Shell:
         self._output = output
 
     def run(self) -> int:
-        """Returns the exit status. An error ends nothing, but piped input answers for it in the end."""
+        """Runs every entry, even after an error. Returns the exit status, which shows errors only for piped input."""
         is_interactive = sys.stdin.isatty()
         if is_interactive:
             from crawl_pipeline.cli.prompt import typed_entries

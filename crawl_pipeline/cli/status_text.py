@@ -17,7 +17,7 @@ _CELL_WIDTH = 3
 
 
 def day_list(statuses: list[DayStatus], first_day: str) -> Iterator[str]:
-    """A line a crawl, and one for each gap between them."""
+    """Yields a line for each crawl, and one for each gap between crawls."""
     expected = None
     for status in statuses:
         day = date.fromisoformat(status.day)
@@ -31,7 +31,7 @@ def day_list(statuses: list[DayStatus], first_day: str) -> Iterator[str]:
 
 
 def grid(sites: dict[str, list[DayStatus]], days: list[str]) -> Iterator[str]:
-    """A row a site and a column a day, and below them whatever needs attention."""
+    """Yields a grid with a row for each site and a column for each day, and then whatever needs attention."""
     width = max(map(len, sites)) + 1
     fitting = max(7, (shutil.get_terminal_size().columns - width) // _CELL_WIDTH)
     states = {(status.site, status.day): status.state for statuses in sites.values() for status in statuses}
@@ -77,7 +77,7 @@ def _deleted(statuses: list[DayStatus]) -> Iterator[str]:
 
 
 def _ignored(statuses: list[DayStatus]) -> Iterator[str]:
-    """The same side files tend to come every day, so each name is given once."""
+    """Lists the ignored files. The same ones tend to come every day, so each name is given once."""
     names = list(dict.fromkeys(name for status in reversed(statuses) for name in status.ignored))
     if names:
         yield printable(f"{statuses[0].site}  ignored: {first_few(names)}")

@@ -17,7 +17,7 @@ from crawl_pipeline.warehouse.home import home_folder
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage.location import Location
 
-# A crawl that has just finished is worth waiting out a short outage for.
+# Storing a new crawl is retried after these pauses, in seconds, to outlast a short outage.
 STORING_PAUSES = (3, 10)
 _GRACE_SECONDS = 5
 
@@ -27,12 +27,12 @@ def is_crawled_marker(name: str) -> bool:
 
 
 def crawl(project: Project, site: str, day: str) -> bool:
-    """Stores any waiting crawls first. False if `day`, which is today's date, has been crawled already."""
+    """Stores any waiting crawls, and then crawls `day`, which is today. Returns False if it was crawled already."""
     faults, is_due = [], False
     with explained_failures(), FileLock(home_folder(project, "crawlers") / f"{site}.lock"):
         try:
             waiting.store_waiting_crawls(project, site)
-        except PipelineError as error:  # today can be crawled only today, so an earlier crawl must not hold it up
+        except PipelineError as error:  # Today's crawl cannot be made up later, so it goes ahead anyway.
             faults.append(str(error))
         try:
             with explained_failures():
@@ -50,7 +50,7 @@ def crawl(project: Project, site: str, day: str) -> bool:
 def _make_waiting_crawl(project: Project, site: str, day: str) -> None:
     holding = waiting.holding_folder(project, site)
     holding.mkdir(parents=True, exist_ok=True)
-    for abandoned in holding.glob(f"{waiting.WORK_PREFIX}*"):  # by a power cut, say
+    for abandoned in holding.glob(f"{waiting.WORK_PREFIX}*"):  # A power cut can leave these behind.
         if abandoned.stat().st_mtime < time.time() - 2 * project.settings.site(site).crawl_timeout.total_seconds():
             shutil.rmtree(abandoned, ignore_errors=True)
     out = holding / f"{waiting.WORK_PREFIX}{uuid4().hex}"
@@ -65,7 +65,7 @@ def _make_waiting_crawl(project: Project, site: str, day: str) -> None:
 
 
 def _run_crawler(project: Project, site: str, out: Path) -> str | None:
-    """Returns what went wrong. It quotes neither the arguments nor the output, which may hold secrets."""
+    """Runs the crawler, and returns any fault. That quotes no argument or output, since they may hold secrets."""
     settings = project.settings.site(site)
     arguments = [argument.replace("{out}", str(out)) for argument in settings.crawl]
     log = home_folder(project, "crawlers") / f"{site}.log"

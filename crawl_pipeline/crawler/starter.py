@@ -33,7 +33,7 @@ crawl_exit_codes = [0, 6, 8]
 
 
 def write_starter(folder: Path, address: str) -> str:
-    """Returns the site's name."""
+    """Writes the settings file, and returns the site's name."""
     url = _start_url(address)
     site = re.sub(r"[^\w.-]+", "-", url.host.removeprefix("www.")).strip("-.")
     arguments = "\n".join(f"    {json.dumps(argument)}," for argument in _wget_arguments(url))
@@ -87,5 +87,5 @@ def _wget_arguments(url: ada_url.URL) -> list[str]:
         "--directory-prefix={out}/.downloads",
         "--no-directories",
         "--delete-after",
-        url.href.replace("{", "%7B"),  # never the {out} placeholder
+        url.href.replace("{", "%7B"),  # A URL must not be taken for the {out} placeholder.
     ]

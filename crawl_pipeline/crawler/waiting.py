@@ -19,9 +19,10 @@ from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.storage.location import Location
 
-# There while files arrive one by one. Being empty, it fails `complete_input`, so that half a crawl is never published.
+# This file exists while a crawl's files are copied in. It is empty, so it fails `complete_input`, and half a crawl is
+# never published.
 UNFINISHED_MARKER = "crawl-unfinished"
-# Anything named like this may be removed once it is abandoned. A finished crawl is never named so.
+# A folder with this prefix may be removed once it is abandoned. A finished crawl never has it.
 WORK_PREFIX = ".crawling-"
 _WAITING_PREFIX = ".finished-"
 
@@ -46,7 +47,7 @@ def waiting_days(project: Project, site: str) -> list[str]:
 
 
 def store_waiting_crawls(project: Project, site: str) -> list[str]:
-    """Store each under its own day, and return those days. With none waiting, nothing is written or asked of S3."""
+    """Stores each waiting crawl under its own day, and returns those days. If none waits, S3 is not contacted."""
     days, faults = waiting_days(project, site), []
     for day in days:
         try:
@@ -66,7 +67,7 @@ def store(project: Project, site: str, day: str, pauses: Sequence[float] = ()) -
         with explained_failures(), FileLock(home_folder(project, "crawlers") / f"{site}.storing"):
             for pause in (*pauses, None):
                 try:
-                    if folder.exists():  # or another process has stored it meanwhile
+                    if folder.exists():  # Another process may have stored it meanwhile.
                         _put_in_place(folder, project.crawls / site / day)
                     return
                 except StorageError:
@@ -82,7 +83,10 @@ def store(project: Project, site: str, day: str, pauses: Sequence[float] = ()) -
 
 
 def _put_in_place(folder: Path, day_folder: Location) -> None:
-    """Takes up where an earlier try stopped. Files keep their names if they can, as `carry_forward` goes by them."""
+    """Moves a crawl into its day's folder, and resumes an earlier attempt if there was one.
+
+    Files keep their paths if they can, since `carry_forward` matches files by path.
+    """
     (folder / CRAWLED_MARKER).touch()
     if day_folder.is_local and not day_folder.entries():
         folder.rename(day_folder.url)
@@ -90,7 +94,7 @@ def _put_in_place(folder: Path, day_folder: Location) -> None:
     source, target = Location(str(folder)), day_folder
     sizes = {name: info.size for name, info in source.files().items()}
     stored, others = _sort_out(target, source, sizes)
-    if _tops(sizes) & _tops(others):  # the user's own files are in the way
+    if _tops(sizes) & _tops(others):  # The user's own files are in the way, so the crawl gets a subfolder.
         target /= f"crawl-{fingerprint(sizes)[:8]}"
         stored, _ = _sort_out(target, source, sizes)
     names = sorted(sizes.keys() - stored, key=lambda name: (name == CRAWLED_MARKER, name))
@@ -99,12 +103,12 @@ def _put_in_place(folder: Path, day_folder: Location) -> None:
             _copy(folder / name, target / name, folder.parent)
     # It is renamed first, so that a kill cannot leave a part of it to be taken for a waiting crawl.
     shutil.rmtree(folder.rename(folder.with_name(f"{WORK_PREFIX}{uuid4().hex}")), ignore_errors=True)
-    if target.is_local:  # removing a hard link counts as a change to its file, and the marker must be the newest
+    if target.is_local:  # Removing a hard link updates its file's change time, and the marker must be the newest file.
         Path(target.url, CRAWLED_MARKER).touch()
 
 
 def _sort_out(target: Location, source: Location, sizes: dict[str, int]) -> tuple[set[str], set[str]]:
-    """The files in `target` that are the crawl's own, byte for byte, and all the others."""
+    """Splits the files in `target` into exact copies of the crawl's files, and all the others."""
     present = target.files()
     alike = [name for name, info in present.items() if sizes.get(name) == info.size]
     here, there = (content_digests([root / name for name in alike]) for root in (source, target))
@@ -117,22 +121,22 @@ def _tops(paths: Iterable[str]) -> set[str]:
 
 
 def _copy(file: Path, target: Location, holding: Path) -> None:
-    """The copy appears in one step, and the file stays where it is."""
+    """Copies a file so that the copy appears in one step."""
     if not target.is_local:
         target.replace_with(file)
         return
     with tempfile.TemporaryDirectory(prefix=WORK_PREFIX, dir=holding) as folder:
         staged = Path(folder, file.name)
         try:
-            os.link(file.resolve(), staged)  # this needs no disk space
-        except OSError:  # some filesystems have no hard links
+            os.link(file.resolve(), staged)  # A hard link needs no disk space.
+        except OSError:  # Some filesystems have no hard links.
             shutil.copyfile(file, staged)
         target.replace_with(staged)
 
 
 @contextmanager
 def _all_or_nothing(marker: Location, files: list[Location]) -> Iterator[None]:
-    """The marker stays for as long as the folder may hold a part of the crawl."""
+    """Keeps the marker in place while the folder may hold half a crawl. A first attempt that fails is undone."""
     is_first_try = marker.create(b"")
     try:
         yield

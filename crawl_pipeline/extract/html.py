@@ -35,7 +35,7 @@ class Page:
     base: str = ""
     encoding: str = "UTF-8"
     has_body: bool = False
-    size: int = 0  # roughly how much memory its fields and links take
+    size: int = 0  # This is roughly the number of bytes that its fields and links take.
     hrefs: list[str] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     rels: list[str] = field(default_factory=list)
@@ -56,20 +56,23 @@ def parse_page(body: bytes, charset: str | None = None, is_xhtml: bool = False, 
 
 
 def _as_html(xhtml: bytes) -> bytes:
-    """HTML has no CDATA and no self-closed elements: to its parser, <script/> holds the rest of the page."""
+    """Rewrites XHTML's CDATA and self-closed tags. To an HTML parser, <script/> would hold the rest of the page."""
     body = _CDATA.sub(lambda text: text[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;"), xhtml)
     return _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
 
 
 def _refuse_huge_trees(body: bytes) -> None:
-    """The parser reopens each unclosed formatting element after every other tag, at worst."""
+    """Refuses a page whose tree could exhaust memory.
+
+    At worst, the parser reopens every unclosed formatting element, such as <b>, after each later tag.
+    """
     tags = np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")) if len(body) > 3 * _FEW_TAGS else 0
     if tags >= limits.MAX_TAGS_PER_PAGE:
         raise BadPageError(f"the page has {limits.MAX_TAGS_PER_PAGE:,} tags or more")
     if tags > _FEW_TAGS:
         found = _FORMATTING_TAG.findall(body)
         unclosed = len(found) - 2 * sum(tag.startswith(b"/") for tag in found)
-        # Of identical ones, it keeps three.
+        # The parser reopens at most three copies of an identical element.
         if min(unclosed, 3 * len(set(found))) * tags > limits.MAX_REOPENED_ELEMENTS:
             raise BadPageError("the page has too many unclosed formatting tags")
 
@@ -79,12 +82,12 @@ def _parse(body: bytes, charset: str | None) -> Document:
     parse = partial(turbohtml.parse, body, positions=False, scripting=True, allow_declarative_shadow_roots=False)
     try:
         return parse(encoding=charset)
-    except LookupError:  # browsers ignore a charset that they do not know
+    except LookupError:  # Browsers ignore a charset that they do not know.
         return parse()
 
 
 def _note_signals(document: Document, page: Page) -> None:
-    """The first canonical and base count. On the way, what a browser does not show is taken out of the tree."""
+    """Notes the meta tags and the first canonical and base, and removes the elements that a browser does not show."""
     inert: set[Element] = set()
     for element in list(document.iter_elements(_NOTED)):
         if inert and element in inert:
@@ -97,7 +100,7 @@ def _note_signals(document: Document, page: Page) -> None:
             case "script" | "style":
                 element.extract()
             case "svg" if next(element.iter_elements("a"), None) is None:
-                element.extract()  # The words in an icon are no more a link's text than an image's are.
+                element.extract()  # An icon's words are not part of a link's text.
             case "base" if not page.base:
                 page.base = element.attr("href") or ""
             case "noscript":
@@ -116,7 +119,7 @@ def _note_meta(meta: Element, page: Page) -> None:
 
 
 def _open_noscript(noscript: Element, page: Page) -> None:
-    """The parser leaves its content as text, of which the links and the robots rules count."""
+    """Parses a <noscript>, which the parser leaves as text, since its links and robots rules count."""
     markup = noscript.text
     if not re.search("href|robots|googlebot", markup, re.IGNORECASE):
         noscript.extract()

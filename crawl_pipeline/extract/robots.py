@@ -27,7 +27,7 @@ class Directives(NamedTuple):
 
 
 def directives(text: str) -> Directives:
-    """The sum of several tags or headers, one a line."""
+    """Combines the rules of several tags or headers, given one on each line."""
     rules = {rule for part in _parts_for_us(text) for rule in re.sub(r":\s*", ":", part).split()}
     return Directives(bool(rules & {"noindex", "none"}), bool(rules & {"nofollow", "none"}))
 
@@ -51,7 +51,7 @@ def _parts_for_us(text: str) -> Iterator[str]:
 
 
 def _date(text: str) -> datetime | None:
-    """ISO 8601, RFC 822 or RFC 850. Google ignores a date that it cannot read."""
+    """Parses an ISO 8601, RFC 822 or RFC 850 date. Any other gives None, since Google ignores it."""
     try:
         if re.match(r"\d{4}", text):
             moment = datetime.fromisoformat(re.sub(" ?(UTC|GMT)$", "Z" if ":" in text else "", text))
@@ -63,7 +63,7 @@ def _date(text: str) -> datetime | None:
 
 
 def is_disallowed(robots_txt: str, user_agent: str, url: str) -> bool:
-    """By the group for googlebot, or else that for *. A group that names the crawler itself can forbid more."""
+    """Whether robots.txt forbids the URL to googlebot (or else to *), or in a group that names the crawler."""
     rules, agents = _parsed(robots_txt)
     own = agents.intersection(re.findall(r"[\w-]+", user_agent.lower()))
     return not all(rules.can_fetch(url, agent) for agent in ("googlebot" if "googlebot" in agents else "*", *own))

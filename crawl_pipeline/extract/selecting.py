@@ -52,7 +52,7 @@ def _xpath_text(value: object) -> str:
 
 
 def _shown_text(element: Element) -> str:
-    """The words in an icon or a script are no part of the element around them, and a line break is a space."""
+    """Returns an element's visible text: without icons and scripts, and with a space for each <br>."""
     if all(each == element for each in element.iter_elements((*_NOT_SHOWN, "template", "br"))):
         return element.text
     copy = deepcopy(element)

@@ -27,7 +27,7 @@ def canonical_in(link_header: str) -> str:
 
 
 def refresh_in(contents: str) -> Refresh | None:
-    """Of several refreshes, one a line, the first that is a redirect. None if none of them can be read."""
+    """Returns the first refresh that redirects, of one on each line, or else the last valid one, or else None."""
     found = None
     for match in filter(None, map(_REFRESH.match, contents.split("\n"))):
         delay, target = float(match[1] or 0), (match[2] or match[3] or match[4] or "").strip()

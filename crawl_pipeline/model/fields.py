@@ -17,7 +17,7 @@ from pydantic import Field as Constraint
 
 from crawl_pipeline.model.limits import MAX_TEXT_LENGTH
 
-# In SQL a user's field has this before its name, which can then clash with no keyword and no alias of ours.
+# In SQL a user's field has this prefix, so that its name cannot clash with a keyword or with one of our aliases.
 OWN_PREFIX = "own__"
 _SECRET_HEADERS = ("set-cookie", "set-cookie2", "cookie", "authorization", "proxy-authorization")
 _SQL_TYPES = {"text": "varchar", "number": "double", "count": "bigint"}
@@ -84,11 +84,11 @@ class Selector(BaseModel):
 
     @property
     def refines_cells(self) -> bool:
-        """A cell stands for what a selector would have found, unless the column is the only source."""
+        """Whether `regex` is applied to a table's cells. With a selector too, a cell is taken as the final value."""
         return bool(self.regex) and not (self.is_in_body or self.header)
 
     def value(self, texts: Iterable[str]) -> str:
-        """The first of the matched texts that is not blank, or their count. With a `regex`, its matches are taken."""
+        """Returns the first text that is not blank, or the count. A `regex` first replaces the texts by its matches."""
         if self.regex:
             matches = (match for text in texts for match in re.finditer(self.regex, text))
             texts = (match[min(match.re.groups, 1)] or "" for match in matches)
@@ -102,13 +102,13 @@ class Field:
     name: str
     meaning: str
     type: str = "varchar"
-    # Its headers in each export, best first. A snapshot table also knows it by its name.
+    # These are its headers in each export, best first. In a snapshot table its own name is a header too.
     headers: dict[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
-    # Where a page field is found, and whether that is in the head, which a body that is cut short may still have.
+    # Only a page field has a selector. One that is in the head is still known when the body is cut short.
     selector: Selector | None = None
     is_in_head: bool = False
-    # In `diff`, the stems of its columns such as idx_now and indexable_changed.
-    # Without them it adds no row to `diff`.
+    # These prefix its columns in `diff`: ("idx", "indexable") gives idx_now, idx_before and indexable_changed.
+    # A field without stems has no columns in `diff`, and adds no rows to it.
     stems: tuple[str, str] | None = None
     is_own: bool = False
 
@@ -119,7 +119,7 @@ class Field:
 
     @cached_property
     def chunk_column(self) -> str:
-        """A chunk holds the text as found. Another selector gives another name, which older chunks do not know."""
+        """Its name in a chunk. An own field's holds a hash of its selector, so older selectors' text is not read."""
         return f"{self.name}_{self._hash({'type', 'decimal_mark'})}" if self.is_own else self.name
 
     @cached_property
@@ -136,7 +136,7 @@ class Field:
         return self.stems[1] if self.stems else self.column
 
     def headers_in(self, export: str) -> tuple[str, ...] | None:
-        """None where that export has no such column, whatever the `columns` setting says."""
+        """Returns its headers in an export, or None if that export cannot hold it even with the `columns` setting."""
         if export == "snapshot_table":
             # Where a regex refines the cells, a column of the field's name would hold its result and not its source.
             is_refined = self.selector and self.selector.refines_cells

@@ -29,7 +29,7 @@ class Rejection(_Stored):
 
 
 class ChunkFacts(_Stored):
-    """What a crawl file turned out to hold."""
+    """What a crawl file held: its format, its fields and its numbers of rows."""
 
     datasource: str
     fields: list[str] | None = None  # The compared fields that it can give. Format version 1 did not record them.
@@ -46,7 +46,7 @@ class ChunkFacts(_Stored):
 
     @property
     def is_link_table(self) -> bool:
-        """Whether its links name their own sources, as those of a workbook do even beside a sheet of pages."""
+        """Whether its links name their own sources. A workbook's do, even if it has a sheet of pages too."""
         return self.links > 0 and not self.is_archive and self.datasource != "advertools"
 
     def as_chunk(self, name: str, day: str, version: str) -> "Chunk":
@@ -60,12 +60,17 @@ class Chunk(ChunkFacts):
 
 
 class DayFile(_Stored):
-    """One of a day's own files. `came` and `missed` number the changes to the day at which it came and was deleted."""
+    """One of a day's own files.
+
+    Changes to a day's files are numbered. `came` is the change that added this file, and `missed` is the one at which
+    it was first found deleted. Each is 0 where it does not apply.
+    """
 
     name: str
     digest: str
     version: str
-    day: str | None = None  # The day on which it arrived, which differs for a file taken over from a forgotten one.
+    # This is the day on which it arrived, which is earlier for a file taken over from a forgotten day.
+    day: str | None = None
     came: int = 0
     missed: int = 0
 
@@ -94,7 +99,7 @@ class MergedManifest(_Stored):
     chunks: list[str]
     chunk_links: list[str]
     borrows: bool
-    has_older_urls: bool = True  # Whether any chunk was stored before escapes had one spelling.
+    has_older_urls: bool = True  # Whether any chunk predates the rule that gives each percent-escape one spelling.
     facts: DayFacts
 
 

@@ -23,7 +23,7 @@ MAPPABLE_COLUMNS = {
     *("content_type", "status_text", "meta_robots", "header_robots", "redirect_url", "redirect_type", "crawl_time"),
     *("src", "dst", "text", "nofollow", "link_type", "follow", "rel"),
 }
-# A user's field stands beside these in some view, or would give its finding the name of one of ours.
+# A user's field may not take these names. Each is a column of some view, or would clash with a kind of finding.
 _TAKEN_NAMES = {
     *(column.name for column in (*tables.fetches(()), *tables.snapshot(()), *tables.PAGERANK)),
     *("day", "filename", "segment", "url_prid", "url_pagerank", "canonical", "indexability"),
@@ -173,7 +173,7 @@ Section = TypeVar("Section", bound=_Section)
 
 
 def validate(section: type[Section], values: dict[str, Any], origin: str) -> Section:
-    """Raises one message that names each wrong key. It leaves the values out, since some are secrets."""
+    """Validates the values. The error names each wrong key but never its value, since some values are secrets."""
     try:
         return section.model_validate(values)
     except ValidationError as error:

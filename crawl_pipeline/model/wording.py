@@ -65,7 +65,7 @@ def _secret_after(parameter: re.Match[str]) -> str | None:
         ends.append(f"{escape}(?:26|23)")
     value = re.compile(f"(?:(?!{'|'.join(ends)}).)*")
     text, start = parameter.string, parameter.end()
-    # Only its start is judged, or a long URL made of doubtful names would take minutes.
+    # Only the start of the value is tested, since a long URL full of doubtful names would otherwise take minutes.
     judged = value.match(text, start, start + _JUDGED_LENGTH)
     found = value.match(text, start) if is_certain or (judged and _KEY_LIKE.fullmatch(judged[0])) else None
     return found[0] if found else None

@@ -51,7 +51,7 @@ def _definition(asset: str, partitions: dg.MultiPartitionsDefinition, own_fields
         with project.opened() as opened:
             status = materialize(opened, site, day, asset, force=context.run.tags.get(FORCE_TAG) == asset)
         checks = status.checks
-        if status.state is State.NO_CRAWL:  # recorded as such, so that a backfill over a gap goes on
+        if status.state is State.NO_CRAWL:  # The step succeeds, so that a backfill goes on past a day with no crawl.
             checks = [Check(name, True, "There is no crawl for this day.") for name in ASSETS[asset].checks]
         results = [
             dg.AssetCheckResult(check_name=check.name, asset_key=asset, passed=check.passed, description=check.message)

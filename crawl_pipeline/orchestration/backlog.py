@@ -1,4 +1,4 @@
-"""Which of a site's stale days may be built now, with nobody there to say that its files are complete."""
+"""Decides when each stale day may be built unattended, by how long its folder has been quiet."""
 
 import time
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.site import Site
 from crawl_pipeline.warehouse.storage.location import Location
 
-# How long a day waits for an earlier one that is still being written, to be spared a second diff.
+# A day waits this long for an earlier one that is still being written, so that its diff need not be built twice.
 _PATIENCE_SECONDS = 3600
 
 
@@ -22,18 +22,18 @@ class Work(NamedTuple):
     day: str
     assets: list[str]
     ready_at: float
-    signature: str  # the same for as long as a second try would meet the same files and settings
+    signature: str  # It stays the same while a retry would meet the same files and settings.
 
 
 def backlog(plan: Plan) -> Iterator[Work]:
-    """Oldest first."""
+    """Yields the work for each stale day, oldest first."""
     site = plan.site
     earlier_quiet_at = 0.0
     for day in site.days():
         if not (assets := plan.stale_assets(day)):
             continue
         ready_at = 0.0
-        if "pages" in assets:  # nothing else reads the crawl's files
+        if "pages" in assets:  # No other asset reads the crawl's files.
             own = _quiet_at(site, day)
             # A day that carries files forward must wait, or it would read the earlier day's half written.
             limit = inf if site.settings.carry_forward else own + _PATIENCE_SECONDS
@@ -43,15 +43,16 @@ def backlog(plan: Plan) -> Iterator[Work]:
 
 
 def is_quiet(site: Site, day: str) -> bool:
-    """Whether all the folders that the day would be made from are."""
+    """Whether every folder that the day would be made from has been quiet for `quiet_for`."""
     days = site.list_all().folders if site.settings.carry_forward else [day]
     return all(_quiet_at(site, each) <= time.time() for each in days if each <= day)
 
 
 def _quiet_at(site: Site, day: str) -> float:
-    """When the day's folder will have been left alone for `quiet_for`. What our own crawl put there is complete."""
+    """Returns when the folder will have been quiet for `quiet_for`. Our own crawler's files need no wait."""
     files = site.listing(site.crawls, day)
-    if UNFINISHED_MARKER in files and day in waiting_days(site.project, site.name):  # however long the upload takes
+    # Our own crawl is still being stored, so the day waits however long that takes.
+    if UNFINISHED_MARKER in files and day in waiting_days(site.project, site.name):
         return inf
     ours = [
         (name.removesuffix(CRAWLED_MARKER), info.modified) for name, info in files.items() if is_crawled_marker(name)
@@ -65,7 +66,7 @@ def _quiet_at(site: Site, day: str) -> float:
 
 
 def site_signature(site: Site) -> str:
-    """Changes whenever anything does that a plan for the site rests on."""
+    """Returns a hash of all the settings and files that a plan for the site depends on."""
     roots = (site.crawls, site.published, site.state)
     return fingerprint([_settings(site), [(day, _stamps(site, day, *roots)) for day in site.folders]])
 
@@ -76,7 +77,7 @@ def _signature(plan: Plan, day: str, asset: str) -> str:
         inputs: object = plan.inputs(day, asset)
     except PipelineError as error:
         inputs = str(error)
-    # Names alone, since a try that fails may have written some of them again.
+    # Only the names count, since a failed attempt may have rewritten some of these files.
     published = list(site.listing(site.published, day))
     return fingerprint([site.name, day, asset, inputs, _settings(site), _stamps(site, day, site.crawls), published])
 

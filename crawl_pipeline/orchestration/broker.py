@@ -34,7 +34,7 @@ class Broker:
         timeouts: dict[str, Any] = {"socket_timeout": _SOCKET_SECONDS, "socket_connect_timeout": _SOCKET_SECONDS}
         try:
             self._redis = redis.Redis.from_url(self._url, **timeouts)
-        except ValueError:  # its message may quote the password
+        except ValueError:  # Its message may quote the password.
             raise PipelineError(
                 f'`executor = "celery"` needs a broker. Set ${_URL_VARIABLE} to redis://:PASSWORD@HOST:6379/0, '
                 "with any punctuation in the password percent-encoded."
@@ -44,7 +44,7 @@ class Broker:
             raise PipelineError(
                 f"${_TIMEOUT_VARIABLE} is {timeout!r}. Set it to a whole number of seconds, 10 or more."
             )
-        # A dead worker's beat takes this long to lapse, and the run then waits as long again.
+        # A dead worker's heartbeat takes this long to expire, and the run then waits as long again.
         self.patience = int(timeout) / 2
         self.celery_options = {
             "broker": self._url,
@@ -55,7 +55,7 @@ class Broker:
                 "worker_enable_remote_control": False,
                 "worker_redirect_stdouts": False,
                 "broker_connection_max_retries": None,
-                # Runs send lost steps again themselves. After its default hour, Celery would repeat a slow one.
+                # A run resends lost steps itself. With its default timeout of an hour, Celery would repeat a slow step.
                 "broker_transport_options": timeouts | {"visibility_timeout": 7 * 24 * 3600},
             },
         }
@@ -98,7 +98,7 @@ class Broker:
 
 
 def terms(project: Project, site: str) -> dict[str, str]:
-    """What a worker must have in common with a run, to build what the run would have built."""
+    """Returns hashes of the release and the settings, which a worker must share with the run that it works for."""
     logic = {name: asset.logic for name, asset in ASSETS.items()}
     return {
         "release of crawl-pipeline": fingerprint([version("crawl-pipeline"), EXTRACTOR_VERSION, logic]),

@@ -14,7 +14,7 @@ from crawl_pipeline.orchestration.partitions import site_and_day
 from crawl_pipeline.orchestration.resources import ProjectResource
 from crawl_pipeline.warehouse.site import Site
 
-# A step costs about a second, and each is told of all the steps before it.
+# Batches are limited, since a step costs about a second and is sent the state of all the steps before it.
 _MOST_BATCHES = 100
 
 
@@ -25,7 +25,7 @@ class Batch:
 
 
 def deal(tasks: list[Task], most: int) -> list[list[Task]]:
-    """At most so many batches, each of whole groups."""
+    """Spreads the tasks over at most `most` batches, and keeps each group of small files together."""
     groups = list(group_tasks(tasks))
     return [[task for group in groups[first::most] for task in group] for first in range(min(most, len(groups)))]
 
@@ -37,7 +37,7 @@ def find_unread_files(context: dg.OpExecutionContext, project: ProjectResource) 
         site = Site(opened, name, hashing=True)
         if site.has_crawl(day):
             chunks = DayChunks(site, day)
-            # One process reads a single batch best: it spreads the files over its cores itself.
+            # Without Celery one batch is best, since `extract` spreads its files over the cores.
             count = _MOST_BATCHES if opened.settings.executor == "celery" else 1
             for number, tasks in enumerate(deal(chunks.pending(), count)):
                 yield dg.DynamicOutput(Batch(tasks, chunks.shaping), str(number))

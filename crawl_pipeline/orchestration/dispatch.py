@@ -27,7 +27,10 @@ _ATTEMPTS = 3
 
 
 class Dispatcher(dg.Executor):
-    """dagster-celery's loop with our own task. Its own ships this machine's paths, and waits for ever on the dead."""
+    """Runs dagster-celery's loop with our own task.
+
+    The library's task sends this machine's paths to the workers, and waits for ever for a worker that has died.
+    """
 
     def __init__(self, project: Project) -> None:
         self._project = project
@@ -80,7 +83,7 @@ class _SentStep:
                 with self._broker.explained():
                     self._result = self._look()
             except PipelineError as error:
-                if self._is_overdue():  # Redis may only be restarting
+                if self._is_overdue():  # The step does not fail at once, since Redis may only be restarting.
                     self._result = {"failure": str(error)}
         return self._result is not None
 
@@ -93,7 +96,7 @@ class _SentStep:
         return list(self._result["events"])
 
     def revoke(self) -> None:
-        """Workers pass over the steps of a run that has ended. One that has begun may finish, which is safe."""
+        """Stops waiting. Workers skip the steps of a run that has ended, and one that has begun may safely finish."""
         self._result = {}
 
     def _look(self) -> Record | None:

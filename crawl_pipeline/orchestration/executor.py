@@ -18,10 +18,10 @@ _SETTING = '`executor = "celery"`'
 
 def executor_for(project: Project) -> tuple[dg.ExecutorDefinition, dg.IOManagerDefinition]:
     if project.settings.executor == "local":
-        # The stages use every core themselves, and a process per step would cost seconds.
+        # Each asset's build uses every core already, and a process for each step would cost seconds.
         return dg.in_process_executor, dg.mem_io_manager
 
-    # A fault in the set-up fails a run, which alerts. Raised on loading, it would stop the sensors instead.
+    # The set-up is checked in a run, whose failure sends an alert. An error on loading would stop the sensors.
     @dg.executor(name="celery")
     def on_workers(context: dg.InitExecutorContext) -> dg.Executor:
         check_celery(project, context.instance)
@@ -60,7 +60,7 @@ def execute(
     run_config: Mapping[str, Any],
     tags: Mapping[str, str],
 ) -> dg.ExecuteInProcessResult:
-    """Direct a run from this process. Unlike `job.execute_in_process`, this keeps the job's executor."""
+    """Executes a run from this process. Unlike `job.execute_in_process`, this keeps the job's executor."""
     if project.settings.executor == "celery":
         check_celery(project, instance, needs_workers=True)
     result = core_execute_in_process(
@@ -72,7 +72,8 @@ def execute(
         run_tags=merge_run_tags(job, partition, tags, assets, instance, run_config),
         asset_selection=frozenset(assets),
     )
-    if not result.success and not result.get_step_failure_events():  # so no step will say why
+    # The run failed outside any step, so the cause is reported here.
+    if not result.success and not result.get_step_failure_events():
         ending = next((event for event in result.all_events if event.is_job_failure), None)
         if ending is None or ending.job_failure_data.failure_reason is RunFailureReason.UNEXPECTED_TERMINATION:
             raise KeyboardInterrupt

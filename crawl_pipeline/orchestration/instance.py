@@ -44,16 +44,17 @@ concurrency:
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:
-    """The one in $DAGSTER_HOME, else in the project's .dagster/, with a partition for each site."""
+    """Opens the instance in $DAGSTER_HOME, or else in the project's .dagster/, and adds a partition for each site."""
     home = home_folder(project)
     config = home / "dagster.yaml"
-    with FileLock(home / "setup.lock"):  # two first runs would both create its databases
+    with FileLock(home / "setup.lock"):  # Otherwise two first runs would both create its databases.
         if not config.exists():
             Location(str(config)).create(_CONFIG.encode())
         try:
             reference = InstanceRef.from_dir(str(home), overrides={"telemetry": {"enabled": False}})
             instance = dg.DagsterInstance.from_ref(reference)
-        except Exception as error:  # bad YAML, an unset variable, a missing extra, a database that is down
+        except Exception as error:
+            # The cause may be bad YAML, an unset variable, a missing extra or a database outage.
             raise PipelineError(f"{config}: Dagster cannot start with this. {error}") from None
         add_sites(instance, project.sites())
     return instance

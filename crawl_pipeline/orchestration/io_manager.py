@@ -12,7 +12,7 @@ from crawl_pipeline.warehouse.storage.location import Location
 
 
 class WarehouseIOManager(dg.IOManager):
-    """Keeps outputs in the warehouse while their run lasts. As JSON: a pickle would run what a bucket's users wrote."""
+    """Keeps a run's outputs in the warehouse as JSON. Pickles would let anyone who can write there run code."""
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse

@@ -30,11 +30,12 @@ class Launcher:
         self._load()
 
     def run(self, site: str, day: str, assets: list[str], force: str | None = None) -> list[str]:
-        """Returns the errors, other than failed checks, which the warehouse keeps on record."""
+        """Builds the assets, and returns the errors. Failed checks are left out, since the warehouse records them."""
         if date.fromisoformat(day).year not in YEARS:
             folder = self._project.crawls / site / day
             return [f"{folder}: the year must be from {YEARS[0]} to {YEARS[-1]}. Rename the folder."]
-        if not self._first <= date.fromisoformat(day) <= self._last:  # a folder that came during this run
+        # The day's folder arrived after the partitions were loaded.
+        if not self._first <= date.fromisoformat(day) <= self._last:
             self._load()
         tags = _ORIGIN | ({FORCE_TAG: force} if force else {})
         key = partition_key(site, day)

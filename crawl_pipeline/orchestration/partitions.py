@@ -19,7 +19,7 @@ def day_range(project: Project) -> tuple[date, date]:
     today = date.fromisoformat(project.settings.schedule.today())
     days = [today]
     for site in project.sites():
-        with suppress(OSError, PipelineError):  # reported when the site itself is built
+        with suppress(OSError, PipelineError):  # The error is reported when the site is built.
             days += map(date.fromisoformat, Site(project, site).folders)
     days = [day for day in days if day.year in YEARS]
     return min(days), max(days)

@@ -20,7 +20,7 @@ from crawl_pipeline.warehouse.records import fingerprint
 from crawl_pipeline.warehouse.tolerant import TolerantSite
 
 _WORK_TAG = "crawl-pipeline/work"
-# The pauses before the same work is tried again. After the last try it waits for its files or settings to change.
+# Failed work is retried after these pauses. After the last retry it waits for its files or settings to change.
 RETRY_SECONDS = (60, 600, 3600, 6 * 3600)
 # Dagster gives up on a tick after a minute. The sites that one leaves out come first in the next.
 _TICK_SECONDS = 20
@@ -34,7 +34,7 @@ class _Idle(NamedTuple):
 
 
 class Reconciler:
-    """What it remembers only saves time: the warehouse says what is stale, and Dagster's runs what has been tried."""
+    """Requests stale work. Its state is only a cache of the warehouse and of Dagster's runs, and is safe to lose."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -68,7 +68,7 @@ class Reconciler:
             try:
                 with explained_failures():
                     work = self._next_work(instance, TolerantSite(project, name), crawling)
-            except Exception as error:  # one bad site must not stop the others
+            except Exception as error:  # One bad site must not stop the others.
                 context.log.warning(f"{name}: {error}")
                 note_failed_run(project, name, project.settings.schedule.today(), f"{name}: {error}")
             else:
@@ -81,7 +81,7 @@ class Reconciler:
     def _next_work(
         self, instance: dg.DagsterInstance, site: TolerantSite, crawling: set[tuple[str, str]]
     ) -> Work | None:
-        """A day that cannot be listed is passed over, and `send_alerts` tells of it."""
+        """Returns the site's oldest work that is due. A day that cannot be listed is skipped, and gets an alert."""
         now, signature = time.time(), fingerprint([site_signature(site), sorted(site.unlisted)])
         idle = self._idle.get(site.name)
         if idle and idle.signature == signature and now < idle.until:
@@ -100,7 +100,7 @@ class Reconciler:
 
 
 def _rest_seconds(project: Project) -> float:
-    """How long a site with nothing to do goes unlisted. New files must wait anyway, and S3 charges for each listing."""
+    """Returns the pause between listings of an idle site. S3 charges for each, and new files must wait anyway."""
     return min(project.settings.schedule.quiet_for.total_seconds(), 60 if project.crawls.is_local else 300)
 
 
@@ -111,5 +111,5 @@ def _next_try(instance: dg.DagsterInstance, work: Work) -> float:
     ended = runs[0].end_time or runs[0].update_timestamp.timestamp()
     if len(runs) <= len(RETRY_SECONDS):
         return ended + RETRY_SECONDS[len(runs) - 1]
-    # Work that went well and is wanted again, because its result was deleted, is never given up.
+    # Work that succeeded and is needed again, because its result was deleted, is never given up.
     return ended + RETRY_SECONDS[-1] if runs[0].dagster_run.is_success else inf

@@ -10,7 +10,7 @@ from crawl_pipeline.errors import PipelineError, explained_failures
 from crawl_pipeline.orchestration.runs import heartbeat
 from crawl_pipeline.warehouse.project import Project
 
-# Run metadata: the asset that is to be built even though it is up to date.
+# This run tag names an asset to build even though it is up to date.
 FORCE_TAG = "crawl-pipeline/force"
 
 
@@ -33,7 +33,7 @@ class ProjectResource(dg.ConfigurableResource["ProjectResource"]):
 
 @contextmanager
 def as_step_failure() -> Iterator[None]:
-    """A message for the user becomes the step's failure."""
+    """Turns a PipelineError into a step failure with the same message, which Dagster does not retry."""
     try:
         with explained_failures():
             yield

@@ -26,8 +26,8 @@ def asset_keys(assets: list[str]) -> list[dg.AssetKey]:
 
 
 def build_request(site: str, day: str, assets: list[str], tags: dict[str, str]) -> dg.RunRequest:
-    # Given its tags, Dagster takes the partition on trust. The run loads the range of days anew, so it may lie outside
-    # the range that was loaded here.
+    # With these tags set, Dagster does not validate the partition. That matters because the day may lie outside the
+    # range loaded here. The run itself loads the range anew.
     key = partition_key(site, day)
     partition = {PARTITION_TAG: str(key), _SITE_TAG: site, f"{PARTITION_TAG}/day": day}
     return dg.RunRequest(partition_key=key, asset_selection=asset_keys(assets), tags=tags | partition)
@@ -51,13 +51,14 @@ def unfinished(instance: dg.DagsterInstance) -> tuple[set[str], set[tuple[str, s
 
 
 def sites_with_runs(instance: dg.DagsterInstance, since: datetime) -> set[str]:
-    """Those of which a run has started or ended since then."""
-    runs = instance.get_runs(dg.RunsFilter(updated_after=since - timedelta(seconds=1)))  # some times are whole seconds
+    """Returns the sites that have a run which started or ended after `since`."""
+    # Some of Dagster's times are whole seconds.
+    runs = instance.get_runs(dg.RunsFilter(updated_after=since - timedelta(seconds=1)))
     return {about[0] for about in map(subject, runs) if about}
 
 
 def step_errors(site: str, day: str, failures: Iterable[dg.DagsterEvent]) -> list[str]:
-    """The errors, other than failed checks, which the warehouse keeps on record."""
+    """Returns the failed steps' messages. Failed checks are left out, since the warehouse records them."""
     errors = []
     for event in failures:
         failure, error = event.step_failure_data.user_failure_data, event.step_failure_data.error
@@ -89,7 +90,7 @@ def heartbeat(instance: dg.DagsterInstance, run_id: str) -> Iterator[None]:
 
 
 def fail_dead_runs(instance: dg.DagsterInstance) -> None:
-    """Dagster shows a run that was killed, by a power cut say, as running for ever, and its site would wait for it."""
+    """Marks killed runs as failed. Dagster would show them as running for ever, and their sites would wait."""
     for run in instance.get_runs(dg.RunsFilter(statuses=_RUNNING)):
         path = _heartbeat_file(instance, run.run_id)
         try:

@@ -29,7 +29,7 @@ def run_crawler(context: dg.OpExecutionContext, project: ProjectResource) -> Non
             return
         if not opened.settings.site(site).crawl:
             raise dg.Failure(f"The tag {CRAWL_TAG} must be DAY|SITE, for a site with a `crawl` setting.")
-        # Not the tag's day: an old run may be launched again, and a crawler sees only the present.
+        # The tag's day is not used, since an old run may be launched again and a crawler sees only today's site.
         today = opened.settings.schedule.today()
         context.log.info(f"{site} {today}: {'crawled' if crawl(opened, site, today) else 'crawled already'}")
 
@@ -85,7 +85,7 @@ def _crawls(project: Project, context: dg.ScheduleEvaluationContext) -> Iterator
 
 
 def _builds(project: Project, context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
-    """A site that is busy, or whose folder is not yet quiet, is left to the sensor."""
+    """Requests today's build of each site that is not crawled by us. One that is not ready is left to the sensor."""
     today, sites = project.settings.schedule.today(), project.sites()
     add_sites(context.instance, sites)
     building, _ = unfinished(context.instance)
@@ -94,7 +94,7 @@ def _builds(project: Project, context: dg.ScheduleEvaluationContext) -> Iterator
             continue
         try:
             is_ready = is_quiet(Site(project, name), today)
-        except Exception as error:  # one bad site must not stop the others, and the sensor alerts to it
+        except Exception as error:  # One bad site must not stop the others. The sensor sends the alert.
             context.log.warning(f"{name}: {error}")
         else:
             if is_ready:

@@ -16,7 +16,7 @@ _RUNS_A_TICK = 500
 
 
 def _sensor(project: Project, description: str) -> Callable[..., dg.SensorDefinition]:
-    seconds = 30 if project.crawls.is_local else 120  # S3 charges for each listing
+    seconds = 30 if project.crawls.is_local else 120  # S3 charges for each listing.
     status = dg.DefaultSensorStatus.RUNNING
     return dg.sensor(description=description, minimum_interval_seconds=seconds, default_status=status)
 
@@ -26,7 +26,8 @@ def alert_sensor(loaded: Project) -> dg.SensorDefinition:
     def send_alerts(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         try:
             project = Project.open(loaded.folder)
-        except PipelineError as error:  # nothing is built until it is put right, so tell those whom we last knew of
+        except PipelineError as error:
+            # Broken settings stop all builds, so the receivers that were last loaded are told.
             project = loaded
             for site in project.sites()[:1]:
                 note_failed_run(project, site, project.settings.schedule.today(), str(error))
@@ -54,7 +55,7 @@ def _note_failure(project: Project, instance: dg.DagsterInstance, failure: dg.Ev
     steps = [entry.get_dagster_event() for entry in instance.all_logs(run.run_id, dg.DagsterEventType.STEP_FAILURE)]
     if not steps:
         note_failed_run(project, site, day, f"{site} {day}: the run failed. {failure.get_dagster_event().message}")
-    elif run.remote_job_origin:  # the command line has noted its own
+    elif run.remote_job_origin:  # A run from the command line has noted its own errors.
         for error in step_errors(site, day, steps):
             note_failed_run(project, site, day, error)
 
@@ -68,7 +69,8 @@ def reload_sensor(loaded: Project, partitions: dg.MultiPartitionsDefinition) -> 
 
     @_sensor(loaded, "Reloads when the schedule's settings change, or a folder lies outside the days shown.")
     def reload_definitions(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        project = Project.open(loaded.folder)  # raises rather than load broken settings, which would stop the sensors
+        # Broken settings raise here, since reloading them would stop the sensors.
+        project = Project.open(loaded.folder)
         ends = map(date.isoformat, day_range(project))
         if fixed_on_loading(project) == fixed_on_loading(loaded) and all(map(days.has_partition_key, ends)):
             return dg.SkipReason("The definitions are up to date.")

@@ -28,7 +28,7 @@ _GRACE_SECONDS = 20
 
 
 def serve(project: Project, port: int, on_ready: Callable[[str], None]) -> None:
-    """Returns when told to stop."""
+    """Starts the services, and returns on Ctrl-C or a signal to stop."""
     if _answers(socket.AF_INET, (_HOST, port)):
         raise PipelineError(f"Port {port} is in use. Choose another with --port.")
     with open_instance(project) as instance:
@@ -48,7 +48,7 @@ def serve(project: Project, port: int, on_ready: Callable[[str], None]) -> None:
             time.sleep(0.5)
 
     with suppress(KeyboardInterrupt), stoppable(), ExitStack() as stack:
-        # The services work in this folder: from the user's they would load a .env, and import modules.
+        # The services run in a temporary folder. In the user's, they would load its .env and import its modules.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="crawl-pipeline-")))
         address = str(folder / "code")
         workspace = {"load_from": [{"grpc_server": {"socket": address, "location_name": LOCATION}}]}

@@ -27,7 +27,7 @@ _log = logging.getLogger(__name__)
 class Worker:
     def __init__(self, project: Project, name: str) -> None:
         self._folder = project.folder
-        # In a folder apart, or a daemon on this machine would take the death of a worker for that of its run.
+        # The worker has its own folder, so that a daemon on this machine does not take its death for that of the run.
         reference = InstanceRef.from_dir(str(home_folder(project, "worker")), config_dir=str(home_folder(project)))
         self._instance = dg.DagsterInstance.from_ref(reference)
         self._name = name
@@ -35,7 +35,7 @@ class Worker:
         self._task: str | None = None
 
     def serve(self) -> None:
-        """Until SIGTERM, which lets the step in hand finish."""
+        """Takes steps until SIGTERM, which lets the current step finish."""
         app = self._broker.celery()
 
         def take(task: Any, order: Record) -> None:
@@ -44,7 +44,7 @@ class Worker:
         app.task(take, name=TASK, bind=True, shared=False)
         threading.Thread(target=self._keep_beating, daemon=True).start()
         _log.setLevel(logging.INFO)
-        # A step uses every core, through processes that Celery's own pool would not let it start.
+        # The solo pool is used because a step starts processes of its own, which Celery's default pool forbids.
         app.Worker(hostname=self._name, pool="solo", concurrency=1, quiet=True, without_heartbeat=True).start()
 
     def _keep_beating(self) -> None:
@@ -94,7 +94,7 @@ class Worker:
         partition = run.tags[PARTITION_TAG]
         _log.info("%s: %s begins", partition, step)
         instance.report_engine_event(f"Worker {self._name} takes {step}.", run, step_key=step)
-        # Built anew for each step, since the days and the sites move on.
+        # The job is built anew for each step, since days and sites are added over time.
         job = build_definitions(project).get_repository_def().get_job(run.job_name)
         job = job.get_subset(asset_selection=run.asset_selection, asset_check_selection=run.asset_check_selection)
         # A resource's config names a folder on the machine that launched the run.
@@ -103,6 +103,7 @@ class Worker:
         plan = create_execution_plan(job, config, step_keys_to_execute=[step], known_state=known)
         events = list(execute_plan_iterator(plan, InMemoryJob(job), run, instance, run_config=config))
         _log.info("%s: %s ends", partition, step)
-        if (now := instance.get_run_by_id(run.run_id)) is None or now.is_finished:  # and has tidied up without us
+        # If the run has ended, it has cleaned up already, so this step's output must be removed here.
+        if (now := instance.get_run_by_id(run.run_id)) is None or now.is_finished:
             WarehouseIOManager(project.warehouse).discard(run.run_id)
         return events

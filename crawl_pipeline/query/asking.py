@@ -104,7 +104,7 @@ class OpenDay:
             self._note(f"{name} is stale ({', '.join(stale)}). `crawl-pipeline run` brings it up to date.")
 
     def _canonical(self, typed: str) -> str:
-        """A whole URL is taken at its word. One with no scheme, or a bare path, is looked up among the day's URLs."""
+        """Returns a typed URL in canonical form. One with no scheme, or a bare path, is looked up in the day's URLs."""
         rewrite = self.site.scope(self.day)["rewrite"]
         is_whole = re.match(r"[a-z][a-z0-9+.-]*:(?!\d+(/|$))", typed, re.IGNORECASE)
         if typed.startswith("/"):

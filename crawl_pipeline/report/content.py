@@ -30,7 +30,7 @@ class Verdict(NamedTuple):
 
 def gather(db: Database, plan: Plan, day: str) -> Record:
     create_day_views(db, plan, day)
-    # Findings are read three times, and worked out once.
+    # The findings are read several times, so they are computed once into a table.
     db.execute("create table found as from findings; create or replace view findings as from found")
     summary, checks = plan.status(day, "diff").facts, plan.checks(day)
     kinds = db.rows("report/kinds")
@@ -75,7 +75,7 @@ def _verdict(summary: Record, checks: list[Check], kinds: list[Record]) -> Verdi
 
 
 def _trends(plan: Plan, days: list[str]) -> dict[str, list[int | None]]:
-    """A value a day. A first day, or one whose diff was refused, has none but its pages."""
+    """Returns each chart's value for each day. A first day, or one whose diff was refused, has only a page count."""
     diffs = [(plan.published(day, "diff") or {}).get("facts", {}) for day in days]
     trends = {"Pages": [(plan.published(day, "snapshot") or {}).get("rows") for day in days]}
     for fact, title in _TRENDS.items():

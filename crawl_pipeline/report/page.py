@@ -23,7 +23,8 @@ def render(content: Record) -> str:
     script = _file("report.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     template = _environment().get_template("report.html")
-    content = all_masked(content)  # first, since clipping or contrasting a URL can part a secret from its name
+    # Masking comes first, since clipping or contrasting a URL can separate a secret from its name.
+    content = all_masked(content)
     return printable(template.render(content, style=_file("report.css"), script=script, script_hash=digest))
 
 
@@ -55,7 +56,7 @@ def _environment() -> jinja2.Environment:
 
 
 def is_web_address(value: Any) -> bool:
-    """Only these become links, so `javascript:` and its like stay text."""
+    """Whether the value may become a link. Only http(s) URLs do, so that `javascript:` and its like stay text."""
     return isinstance(value, str) and len(value) <= _LONGEST_LINK and bool(re.fullmatch(r"https?://\S+", value))
 
 
@@ -77,7 +78,7 @@ def shorten(url: str, origin: str | None) -> str:
 
 
 def contrast(text: str, other: str) -> tuple[str, str, str]:
-    """`text` in three parts: the words it starts with in common with `other`, those that differ, and the common end."""
+    """Splits `text` into the start that it shares with `other`, the words that differ, and the shared end."""
     words, others = (re.findall(r"\w+(?:\.\d+)*|\W", each) for each in (text, other))
     start = _common_start(words, others)
     end = len(words) - _common_start(words[start:][::-1], others[start:][::-1])

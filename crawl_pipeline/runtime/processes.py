@@ -11,7 +11,7 @@ from typing import Any
 
 @contextmanager
 def process_group(arguments: list[str], grace: float, **options: Any) -> Iterator[subprocess.Popen[bytes]]:
-    """On the way out, the program and all that it started are asked to end, and after `grace` seconds made to."""
+    """Starts a program. On leaving, its process group gets SIGTERM, and after `grace` seconds SIGKILL."""
     process = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, start_new_session=True, **options)
     try:
         yield process
@@ -27,20 +27,20 @@ def process_group(arguments: list[str], grace: float, **options: Any) -> Iterato
 
 
 def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
-    """False if none of it is left."""
-    process.poll()  # until it is reaped, the program itself counts
+    """Sends a signal to the process's group. Returns False if no process of the group is left."""
+    process.poll()  # This reaps the program if it has ended. Until then it counts as one of the group.
     try:
         os.killpg(process.pid, number)
-    except (ProcessLookupError, PermissionError):  # macOS gives the latter for a group that has just ended
+    except (ProcessLookupError, PermissionError):  # macOS raises the latter for a group that has just ended.
         return False
     return True
 
 
 @contextmanager
 def stoppable() -> Iterator[None]:
-    """Being told to stop raises KeyboardInterrupt, as Ctrl-C does, so that process groups are ended."""
+    """Makes SIGTERM and SIGHUP raise KeyboardInterrupt, as Ctrl-C does, so that process groups are cleaned up."""
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # Under nohup it is ignored, and must stay so.
         numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:

@@ -1,4 +1,4 @@
-"""How far long work has come. The stages report it; a command may listen, and draw it."""
+"""Progress of long work. The code that does the work reports it, and a command may listen and draw it."""
 
 from collections.abc import Callable
 

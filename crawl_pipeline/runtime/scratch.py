@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-# Machines may share a temporary folder and yet not see each other's locks.
+# The prefix holds a hash of the host name, since machines may share a temporary folder but not their locks.
 _PREFIX = f"crawl-pipeline-{zlib.crc32(socket.gethostname().encode()):08x}-"
 
 
@@ -20,7 +20,7 @@ def scratch_folder() -> Iterator[Path]:
     while True:
         folder = Path(tempfile.mkdtemp(prefix=_PREFIX))
         with _locked(folder) as is_ours:
-            if is_ours:  # or else a `gc` got to it before the lock did
+            if is_ours:  # Otherwise `gc` took the folder before it was locked, and another is made.
                 try:
                     yield folder
                 finally:
@@ -29,7 +29,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def abandoned_scratch() -> Iterator[Path]:
-    """The folders whose process is dead. Each stays locked until the next is asked for."""
+    """Yields the folders whose process is dead. Each stays locked until the next is asked for."""
     for folder in sorted(Path(tempfile.gettempdir()).glob(f"{_PREFIX}*")):
         with _locked(folder) as is_ours:
             if is_ours and folder.stat().st_uid == os.geteuid():

@@ -21,12 +21,12 @@ from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.runtime.scratch import scratch_folder
 
 Job = Callable[[Any], Iterable[Any]]
-# Like `flat_map`, but free to spread the calls over processes.
+# A Mapper works like `flat_map`, but may spread the calls over processes.
 Mapper = Callable[[Job, Iterable[Any]], Iterator[Any]]
 
 _LEAST_MEMORY_EACH = 500_000_000
 
-# In a worker process: a file that is there for as long as the parent wants results.
+# In a worker process, this names a file that the parent deletes to tell the worker to stop.
 _go_on: Path | None = None
 
 
@@ -63,11 +63,14 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         with self._resources:
             if self._pool:
-                self._go_on.unlink()  # unlike making a file, this works on a full disk
+                self._go_on.unlink()  # Deleting a file works on a full disk, where making one would not.
                 self._pool.shutdown(cancel_futures=True)
 
     def flat_map(self, job: Job, items: Iterable[Any], worthwhile: int = 6) -> Iterator[Any]:
-        """Few items are in flight, and they and their results wait on disk, so memory is bounded."""
+        """Runs the job on each item, in the pool if there are at least `worthwhile` items (two, once it is running).
+
+        Memory stays bounded, since few items are in flight, and they and their results wait on disk.
+        """
         items = iter(items)
         first = deque(islice(items, worthwhile))
         is_small = len(first) < (2 if self._pool else worthwhile)
@@ -100,7 +103,7 @@ class Workers:
 
 @contextmanager
 def _ctrl_c_held() -> Iterator[None]:
-    """A worker that starts meanwhile inherits this, and so never sees Ctrl-C, not even during its imports."""
+    """Blocks SIGINT. A worker started meanwhile inherits that, and never sees Ctrl-C, even during its imports."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
@@ -113,7 +116,7 @@ def _work(job: Job, items: Path) -> Path:
 
 
 def _spool(values: Iterable[Any], folder: Path) -> Path:
-    """A file is quicker than a pipe, too."""
+    """Pickles the values to a file, which keeps them out of memory and is quicker than a pipe."""
     with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
         for value in values:
             pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
@@ -128,7 +131,7 @@ def _unspool(path: Path) -> Iterator[Any]:
 
 
 def _follow_parent(go_on: Path) -> None:
-    """A worker stops when its parent says so, and does not outlive a parent that is killed."""
+    """Sets up a worker process to stop when its parent says so, and to exit if the parent is killed."""
     global _go_on
     _go_on = go_on
 

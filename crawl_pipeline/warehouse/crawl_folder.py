@@ -12,7 +12,7 @@ from crawl_pipeline.runtime import progress
 from crawl_pipeline.warehouse.storage.location import Location
 
 SCOPE_FILE = "scope.json"
-# Written last, beside the crawler's files: they are whole, and the day needs no second crawl.
+# This is written after our crawler's files. It shows that they are complete, and that the day needs no second crawl.
 CRAWLED_MARKER = ".crawled"
 REMOVED_SUFFIX = ".removed"
 
@@ -33,7 +33,7 @@ def is_side_file(name: str) -> bool:
 
 
 def is_ignored(name: str) -> bool:
-    """A side file, but for those that we read or write."""
+    """Whether the file is listed as ignored: any side file except scope.json and our own marker."""
     return is_side_file(name) and name not in (SCOPE_FILE, CRAWLED_MARKER)
 
 

@@ -1,4 +1,8 @@
-"""Fills in the column lists of a SQL file: a line that holds ${GROUP} or ${GROUP_DETAIL} is written once a field."""
+"""Fills in the column lists of a SQL file, so that the SQL need not name each field.
+
+A line that holds ${GROUP} is written once for each field of that group, with the field's column in its place.
+${GROUP_DETAIL} gives another detail of the field, as ${compared_stem} does. The groups and details are below.
+"""
 
 import re
 from functools import lru_cache
@@ -29,7 +33,7 @@ def with_field_lines(sql: str, own: Fields) -> str:
 
 
 def _filled(line: str, field: Field) -> str:
-    """All of these are safe in SQL, since the settings allow a field's name only letters, digits and underscores."""
+    """Fills in the line for one field. That is safe, since a field's name has only letters, digits and underscores."""
     details = {
         "": field.column,
         "name": field.name,

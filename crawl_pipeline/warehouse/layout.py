@@ -19,25 +19,25 @@ class Warehouse:
     root: Location
 
     def chunk(self, version: str) -> Location:
-        """One input file's tables. pages.parquet is written last, so a chunk that has it is whole."""
+        """The folder of one input file's tables. pages.parquet is written last, so a chunk that has it is whole."""
         return self.root / "chunks" / version
 
     def chunk_files(self, version: str) -> tuple[Location, Location]:
         return self.chunk(version) / "links.parquet", self.chunk(version) / "pages.parquet"
 
     def rejection(self, version: str) -> Location:
-        """Why a file gave no chunk, so that it is not read again."""
+        """The file that records why an input gave no chunk, so that it is not read again."""
         return self.root / "verdicts" / f"{version}.json"
 
     def merged(self, version: str) -> Location:
-        """What a set of chunks comes to. Immutable, like a chunk; merged.json is written last."""
+        """The folder of a set of chunks, merged. It never changes, and merged.json is written last."""
         return self.root / "merged" / version
 
     def published(self, site: str) -> Location:
         return self.root / "sites" / site
 
     def state(self, site: str) -> Location:
-        """Each day's file hashes, scope and failed checks."""
+        """The folder of each day's file hashes, scope and failed checks."""
         return self.root / "state" / site
 
     @contextmanager
@@ -48,13 +48,14 @@ class Warehouse:
                 with scratch_folder() as scratch:
                     yield scratch
                 return
-            parent = Path(self.root.url, "staging")  # on the warehouse's own disk, so that a rename publishes
+            # It is on the warehouse's own disk, so that a rename publishes a file.
+            parent = Path(self.root.url, "staging")
             parent.mkdir(exist_ok=True)
             with tempfile.TemporaryDirectory(prefix=STAGING_PREFIX, dir=parent) as folder:
                 yield Path(folder)
 
     def add(self, folder: Location, *staged: Path) -> None:
-        """Publish a chunk or a merged folder, in this order. Another run's files stay, since they may be being read."""
+        """Publishes a chunk's or merged folder's files, in order. Existing ones stay, as a run may be reading them."""
         for path in staged:
             checksums.seal(path)
             leases.confirm(self.root)

@@ -33,7 +33,7 @@ class Project:
         return cls(folder, settings, crawls, Warehouse(warehouse))
 
     def sites(self) -> list[str]:
-        """Those with a crawl folder, with settings, or with published results."""
+        """Lists the sites that have a crawl folder, settings or published results."""
         names = {*self.crawls.folders(), *self.settings.sites, *(self.warehouse.root / "sites").folders()}
         return sorted(name for name in names if not is_side_file(name) and not _site_name_fault(name))
 
@@ -52,7 +52,7 @@ class Project:
         return name
 
     def choose_sites(self, name: str | None) -> list[str]:
-        """The named site, or else all, of which there must be one."""
+        """Returns the named site, or else all sites. Raises if there is none."""
         return (self.sites() if name is None else []) or [self.choose_site(name)]
 
     def misplaced(self, site: str | None = None) -> list[str]:

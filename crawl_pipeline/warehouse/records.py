@@ -23,7 +23,7 @@ def stage_json(path: Path, record: Record) -> Path:
 
 
 def stage_html(path: Path, page: str, record: Record) -> Path:
-    """`page` has no doctype: it is added here, on the line that holds the record."""
+    """Writes the page after a first line that holds the doctype and the record. `page` must have no doctype."""
     text = json.dumps(_stamped(record)).replace("<", "\\u003c").replace(">", "\\u003e")
     path.write_text(f"<!doctype html><!--{text}-->\n{page}", encoding="utf-8")
     return path

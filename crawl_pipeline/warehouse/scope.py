@@ -21,7 +21,7 @@ def scope_of(settings: SiteSettings, day_folder: Location | None) -> Scope:
         "include": sorted(settings.include),
         "exclude": sorted(settings.exclude),
         "rewrite": [list(rule) for rule in settings.rewrite],
-        # A crawler's arguments may hold passwords or cookies.
+        # Only a hash is stored, since a crawler's arguments may hold passwords or cookies.
         "crawl": f"arguments with hash {fingerprint(settings.crawl)[:8]}" if settings.crawl else None,
         **_declared(declared or {}),
     }

@@ -1,4 +1,4 @@
-"""One look at a site: which files make up each day, and what has been published for it."""
+"""A site's files at one moment: which make up each day, and what has been published for it."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -35,9 +35,9 @@ HASHES_FILE = "hashes.json"
 class InputFile:
     day: str
     name: str
-    digest: str | None  # None until it has been hashed
-    info: FileInfo | None = None  # None once it has been deleted
-    kept_version: str | None = None  # the chunk that stands for it, where it is never to be read again
+    digest: str | None  # It is None until the file has been hashed.
+    info: FileInfo | None = None  # It is None once the file has been deleted.
+    kept_version: str | None = None  # For a deleted file, this is the version of the chunk that stands in for it.
 
 
 @dataclass(frozen=True)
@@ -67,19 +67,20 @@ class Site:
         self._day_files: dict[str, DayFiles] = {}
 
     def list_all(self) -> "Site":
-        """Three listings instead of three a day, for callers that will look at every day."""
+        """Lists all days at once, in three listings instead of three a day, for callers that look at every day."""
         for root in (self.crawls, self.published, self.state):
             for path, info in root.files().items():
                 day, _, name = path.partition("/")
                 if name:
                     self._listings.setdefault((root.url, day), {})[name] = info
         self._listed_in_full = True
-        if not self.published.is_local:  # one at a time, a year's records would take minutes
+        if not self.published.is_local:  # Fetched one at a time, a year's records would take minutes.
             with ThreadPoolExecutor(16) as threads:
                 for root in (self.published, self.state):
                     for day in self.folders:
                         for name in self.listing(root, day):
-                            threads.submit(self.record, root, day, name)  # an error comes again when it is needed
+                            # This fills the cache. Any error is raised again when the record is needed.
+                            threads.submit(self.record, root, day, name)
         return self
 
     def listing(self, root: Location, day: str) -> dict[str, FileInfo]:
@@ -110,7 +111,7 @@ class Site:
         return sorted(filter(is_day, names))
 
     def days(self) -> list[str]:
-        """The days with a crawl, oldest first. A published day stays one when its files are deleted."""
+        """Lists the days with a crawl, oldest first. A published day counts even after its files are deleted."""
         return [day for day in self.folders if self.has_crawl(day)]
 
     def has_crawl(self, day: str) -> bool:
@@ -123,18 +124,21 @@ class Site:
         return day if day in self.folders and self.has_crawl(day) else None
 
     def latest_crawl(self, until: str | None = None) -> str | None:
-        """Of all days, or of those up to and including `until`. Earlier folders are not listed."""
+        """Returns the latest day with a crawl, without listing the folders of earlier days."""
         return next((day for day in reversed(self.folders) if day <= (until or day) and self.has_crawl(day)), None)
 
     def days_before(self, day: str) -> Iterator[str]:
-        """Latest first."""
+        """Yields the earlier days, latest first."""
         return reversed(self.folders[: bisect_left(self.folders, day)])
 
     def has_snapshot(self, day: str) -> bool:
         return SNAPSHOT_FILE in self.listing(self.published, day)
 
     def previous_crawl(self, day: str) -> str | None:
-        """The latest earlier snapshot. A crawl looks past days that hold only measurements or links, if it can."""
+        """Returns the day to compare with, which is the latest earlier one with a snapshot.
+
+        A day with fetches skips days that hold only measurements or links, unless there are no others.
+        """
         latest = next(filter(self.has_snapshot, self.days_before(day)), None)
         if not latest or not self._has_fetches(day):
             return latest
@@ -155,7 +159,7 @@ class Site:
         )
 
     def report_url(self, day: str) -> str:
-        """Under `report_url`, where the warehouse is served on the web, or else the file's own address."""
+        """Returns the report's address: under the setting `report_url` if there is one, or else that of the file."""
         if served := self.project.settings.alerts.report_url:
             return f"{served.rstrip('/')}/sites/{quote(self.name)}/{day}/{REPORT_FILE}"
         report = self.published / day / REPORT_FILE
@@ -216,12 +220,12 @@ class Site:
                 if file.name not in removed and file.digest not in renamed:
                     files.setdefault(file.name, InputFile(file.day or day, file.name, file.digest, None, file.version))
         elif not listing and (hashes := self.record(self.state, day, HASHES_FILE)):
-            # A failed day, since deleted. Later days may be carrying what was readable of it.
+            # The day failed and its folder was then deleted. Later days may still carry its readable files.
             return DayFiles([InputFile(day, name, digest) for name, (_, digest) in hashes["files"].items()])
         return DayFiles([files[name] for name in sorted(files)], sorted(removed), ignored)
 
     def _orphans(self, day: str, manifest: Manifest) -> list[DayFile]:
-        """The chunks that the day carries from days that are gone. The first published day after those takes them."""
+        """Returns the files that the day carries from forgotten days. The next published day takes those as its own."""
         carried = [chunk for chunk in manifest.chunks if chunk.day != day]
         if not carried:
             return []

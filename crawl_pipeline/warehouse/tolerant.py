@@ -1,4 +1,4 @@
-"""A look at a site that goes on past damaged files, for callers that watch over all of its days."""
+"""A Site that notes damaged files and goes on, for the alerts and the sensor, which watch all of its days."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,10 +19,10 @@ class TolerantSite(Site):
 
     def __init__(self, project: Project, name: str) -> None:
         super().__init__(project, name)
-        # The first fault met in each day's folder, or in anything else that lies beside those folders.
+        # Maps each day, or any other name beside the days' folders, to the first fault met in it.
         self.damage: dict[str, str] = {}
         self.unlisted: set[str] = set()
-        self.unlisted_results: set[str] = set()  # those of them whose fault is among the published files
+        self.unlisted_results: set[str] = set()  # These are the unlisted days whose fault is in the published folder.
         self._readable: dict[tuple[str, str], dict[str, FileInfo]] | None = None
         try:
             self.list_all()
@@ -53,7 +53,7 @@ class TolerantSite(Site):
 
     @contextmanager
     def _noting_damage(self, root: Location, day: str) -> Iterator[None]:
-        """An unreadable record raises what a damaged one does, and so fails only what rests on it."""
+        """Notes the fault, and raises it as a plain PipelineError, so that it fails only what needs this record."""
         try:
             with explained_failures():
                 yield

@@ -1,5 +1,5 @@
 -- One row per node: a page, or an end of a link. Its rowid is its number, so the order is the one that suits the
--- solver: nodes are dealt out over the stages, and within a stage those found together in the crawl stay together.
+-- solver: nodes are spread over its stages, and within a stage those found together in the crawl stay together.
 with link_ends as (
     select coalesce(src_normid, dst_normid) as normid, min(place) as place
     from rank_links

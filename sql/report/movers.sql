@@ -1,4 +1,4 @@
--- One row per page among those that won or lost the most rank. A move of under 2% is the whole graph's drift.
+-- One row per page among those that won or lost the most rank. Moves under 2% are left out as drift of the graph.
 with moves as (
     select
         normid,

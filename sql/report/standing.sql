@@ -1,4 +1,4 @@
--- One row: how the snapshot's pages stand.
+-- One row that counts the snapshot's pages: indexable, not indexable, unknown and errors.
 select
     count(*) filter (indexable and not is_error(status)) as indexable,
     count(*) filter (not indexable and not is_error(status)) as not_indexable,

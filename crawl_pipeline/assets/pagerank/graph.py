@@ -45,7 +45,7 @@ def load_graph(db: Database) -> solver.Graph:
 
 
 def _find_fault(db: Database, path: Path, graph: solver.Graph) -> str | None:
-    """The `rank_valid` check."""
+    """Runs the `rank_valid` check on the written file. Returns what is wrong, or None."""
     db.parquet_view("written_ranks", [path], tables.PAGERANK)
     if faults := db.rows("checks/rank_valid", nodes=graph.nodes):
         return "; ".join(sorted(row["fault"] for row in faults))

@@ -17,7 +17,7 @@ DAMPING = 0.85
 MAX_ERROR = 1e-6
 STAGES = 8
 LINKS_PER_BLOCK = 2**18
-# Sweeps alone are sure to converge, so extrapolation, which usually saves a third of them, stops in the end.
+# Extrapolation usually saves a third of the sweeps. It stops in the end, since only plain sweeps are sure to converge.
 _EXTRAPOLATE_AFTER = range(3, 40, 3)
 
 Links = NDArray[np.int64]
@@ -30,7 +30,7 @@ class Block(NamedTuple):
 
 
 class Graph:
-    """Takes four bytes a link. Repeated links count once, and a link from a node to itself not at all."""
+    """The link graph, in four bytes a link. Repeated links count once, and self-links not at all."""
 
     def __init__(self, nodes: int, links: Links, threads: int = 1) -> None:
         """Each link is `target << 32 | source`. They are sorted in place."""
@@ -54,7 +54,7 @@ class Graph:
         for block in self.blocks:
             self.inlinks[block.nodes] = np.diff(block.inlinks.indptr)
             np.add.at(outlinks, block.inlinks.indices, np.int32(1))
-        # The parts of its rank that a node passes along each link, and spreads over all nodes.
+        # A node passes one share of its rank along each of its links, and spreads another evenly over all nodes.
         self.passes = DAMPING / np.maximum(outlinks, 1)
         self.spreads = np.where(outlinks > 0, 1 - DAMPING, 1)
 
@@ -69,7 +69,7 @@ def solve(graph: Graph, threads: int = 1) -> Ranks:
     change, change_before = np.empty_like(ranks), np.empty_like(ranks)
     with ThreadPoolExecutor(threads) as pool:
         for sweeps in count(1):
-            # One more iteration could add only what the sweep read too early, which is at most the distance it moved.
+            # The residual is at most the distance that this sweep moved the ranks, so that distance bounds the error.
             if _sweep(graph, ranks, change, pool) <= ranks.sum() * MAX_ERROR * (1 - DAMPING):
                 break
             if sweeps in _EXTRAPOLATE_AFTER:
@@ -112,7 +112,7 @@ def _extrapolate(ranks: Ranks, change: Ranks, change_before: Ranks) -> None:
 
 
 def _dot(left: Ranks, right: Ranks) -> float:
-    """Not `@`: BLAS adds in an order that depends on the number of threads."""
+    """A dot product that avoids `@`, since BLAS adds in an order that depends on the number of threads."""
     return float(np.einsum("i,i", left, right))
 
 
@@ -128,6 +128,6 @@ def _block(span: slice, links: Links, nodes: int, ones: Ranks) -> Block:
     links = links[kept]
     row_starts = np.searchsorted(links, np.arange(span.start, span.stop + 1) << 32).astype(np.int32)
     inlinks = csr_array((ones[: len(links)], links.astype(np.int32), row_starts), shape=(span.stop - span.start, nodes))
-    # SciPy may have copied the ones. Shared by all blocks, they save eight bytes a link and stay in the cache.
+    # SciPy may have copied the array of ones. Sharing one between all blocks saves eight bytes a link.
     inlinks.data = ones[: len(links)]
     return Block(span, inlinks)

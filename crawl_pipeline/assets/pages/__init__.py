@@ -1,1 +1,1 @@
-"""The pages asset: which chunks make up a day, and what they come to when merged."""
+"""The pages asset: choosing the chunks that make up a day, and merging them."""

@@ -64,7 +64,10 @@ def _require_complete_input(build: Build, found: DayChunks) -> None:
 
 
 def _archives_so_far(site: Site, day: str) -> list[Chunk]:
-    """Those that this day and earlier ones were published with, oldest first. A lender outlives its own day."""
+    """Returns the archive chunks of this day and earlier ones, oldest first, for revisits to borrow from.
+
+    A chunk that no day holds any more is included if a day still borrows from it and its files exist.
+    """
     manifests = [manifest for each in (day, *site.days_before(day)) if (manifest := site.manifest(each))]
     current = {chunk.version: chunk for manifest in manifests[::-1] for chunk in manifest.chunks}
     lenders = {chunk.version: chunk for manifest in manifests for chunk in manifest.lenders}

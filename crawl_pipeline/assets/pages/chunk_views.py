@@ -12,13 +12,13 @@ from crawl_pipeline.warehouse.layout import Warehouse
 
 
 def day_orders(chunks: Sequence[Chunk]) -> list[int]:
-    """For each chunk, how many of the others' days come before its own. Only carried chunks differ in this."""
+    """Numbers the chunks' days from 0, oldest first. The numbers differ only if some chunks are carried forward."""
     orders = {day: order for order, day in enumerate(sorted({chunk.day for chunk in chunks}))}
     return [orders[chunk.day] for chunk in chunks]
 
 
 def create_chunks_table(db: Database, chunks: Sequence[Chunk]) -> None:
-    """Where fetches tie, the chunk that comes later here wins."""
+    """Registers the table `chunks`. Where two fetches of a URL tie, that of the later chunk in the list wins."""
     columns = {
         "chunk_version": [chunk.version for chunk in chunks],
         "chunk_name": [chunk.name for chunk in chunks],

@@ -1,4 +1,4 @@
-"""Which files stand for a day, and what came of reading each."""
+"""Which files make up a day, and the chunk or rejection that each gave."""
 
 from collections.abc import Container
 
@@ -25,7 +25,7 @@ class DayChunks:
         return file.kept_version or self.shaping.version(file.digest)
 
     def files(self) -> list[InputFile]:
-        """Oldest day first, then by name. An earlier day's file that is known to be unreadable replaces nothing."""
+        """Lists the files by day and then name. An earlier day's unreadable file does not replace an older one."""
         days = [day for day in self._site.folders if day < self._day and self._site.settings.carry_forward]
         by_name: dict[str, InputFile] = {}
         for day in (*days, self._day):
@@ -59,7 +59,7 @@ class DayChunks:
         return []
 
     def try_again(self) -> None:
-        """Makes pending the day's files that were rejected, and those whose chunk has lost a part."""
+        """Arranges to read again the day's rejected files, and any file whose chunk has lost its links."""
         for file in self.files():
             version = self.version(file)
             if file.info and file.day == self._day:
@@ -69,7 +69,7 @@ class DayChunks:
                 self._incomplete.add(version)
 
     def chunks(self, left_out: Container[str] = ()) -> list[Chunk]:
-        """Once none is pending, the chunks of the files that are not `left_out`. Identical files count once."""
+        """Returns the chunks of the files not `left_out`, identical ones once. No file may be pending."""
         chunks: dict[str, Chunk] = {}
         for file in self.files():
             version = self.version(file)

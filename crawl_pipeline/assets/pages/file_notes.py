@@ -9,12 +9,12 @@ from crawl_pipeline.warehouse.site import Site
 
 
 def named(name: str, rejection: Rejection) -> str:
-    """An ignored file, with what it is if its reader said so."""
+    """Returns an ignored file's name, followed by what kind of file it is if its reader could tell."""
     return f"{name} ({rejection.ignored})" if isinstance(rejection.ignored, str) else name
 
 
 def file_notes(site: Site, day: str, manifest: Manifest, earlier: Manifest | None) -> Iterator[str]:
-    """What there is to tell once `manifest` has taken the place of `earlier`."""
+    """Yields the notes that `run` prints about a day's files, once `manifest` has replaced `earlier`."""
     yield from fields_given([chunk for chunk in manifest.chunks if chunk.day == day])
     if replaced := [file for file in manifest.replaced if file not in (earlier.replaced if earlier else ())]:
         successors = sorted({name for file in replaced for name in file.by})
@@ -28,7 +28,7 @@ def file_notes(site: Site, day: str, manifest: Manifest, earlier: Manifest | Non
 
 
 def fields_given(chunks: list[Chunk]) -> Iterator[str]:
-    """A sentence for each group of files that gave the same fields. Chunks of format version 1 do not say."""
+    """Yields a sentence for each group of files that gave the same fields. Format version 1 recorded none."""
     groups: dict[str, list[str]] = defaultdict(list)
     for chunk in chunks:
         if chunk.fields is not None:

@@ -25,12 +25,12 @@ def recoverable(manifest: Manifest) -> list[ReplacedFile]:
 
 
 def next_change(manifest: Manifest) -> int:
-    """Changes to a day are numbered, to tell which files came only after another was first missed."""
+    """Returns the number of the day's next change. The numbers show which files came after another was deleted."""
     return 1 + max((max(file.came, file.missed) for file in manifest.files), default=0)
 
 
 def numbered(files: list[DayFile], deleted: set[str], published: Manifest) -> list[DayFile]:
-    """The files, with the changes at which each came and was missed. That matters only while some are deleted."""
+    """Sets each file's `came` and `missed` numbers. They are needed only while the day has deleted files."""
     change, known = next_change(published), {file.digest: file for file in published.files}
 
     def with_numbers(file: DayFile) -> DayFile:
@@ -47,7 +47,7 @@ def numbered(files: list[DayFile], deleted: set[str], published: Manifest) -> li
 def find_successors(
     db: Database, warehouse: Warehouse, files: list[DayFile], chunks: list[Chunk]
 ) -> dict[str, list[str]]:
-    """For each deleted file that later ones have made obsolete, the names of the first few of those."""
+    """Maps each deleted file that later files have made obsolete to the names of the first few of those."""
     by_version = {chunk.version: chunk for chunk in chunks}
     files = [file for file in files if file.version in by_version and (file.came or file.missed)]
     if not any(file.came for file in files):
@@ -63,7 +63,7 @@ def find_successors(
 def replaced_files(
     published: Manifest, files: list[DayFile], removed: list[str], successors: dict[str, list[str]]
 ) -> list[ReplacedFile]:
-    """Those whose content is no longer among the day's `files`. One with no successor was written over."""
+    """Lists the published files whose content is no longer in `files`. One with no successor was overwritten."""
     digests, read = {file.digest for file in files}, {chunk.version for chunk in published.chunks}
     until = (today() + RECOVERABLE_FOR).isoformat()
     newly = (

@@ -27,8 +27,8 @@ _LINKS_PER_BATCH = 2**17
 
 class _Batch(NamedTuple):
     rows: Rows
-    version: str  # of the chunk that holds the revisits
-    is_first: bool  # of those that have these fetches
+    version: str  # This is the version of the chunk that holds the revisits.
+    is_first: bool  # Several batches may share the same fetches, which only the first one writes.
 
 
 def has_revisits(chunks: list[Chunk]) -> bool:
@@ -36,7 +36,7 @@ def has_revisits(chunks: list[Chunk]) -> bool:
 
 
 def find_lenders(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list[Chunk]) -> list[Chunk]:
-    """Those of the `earlier` chunks (oldest first) that a revisit in `chunks` borrows from."""
+    """Returns the `earlier` chunks, given oldest first, that a revisit in `chunks` borrows from."""
     if not has_revisits(chunks):
         return []
     own = {chunk.version for chunk in chunks}
@@ -81,7 +81,7 @@ def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders
 
 
 def _borrowed_batches(db: Database) -> Iterator[_Batch]:
-    """A few revisits can borrow any number of links, so those come in pieces."""
+    """Yields the borrowed rows in batches. The links are split further, since a few revisits can borrow very many."""
 
     def of_batch(table: str, number: int) -> duckdb.DuckDBPyRelation:
         # Unlike a query with parameters, this streams.

@@ -16,7 +16,7 @@ _WAIT_SECONDS = 60
 
 
 def forget_day(site: Site, day: str) -> None:
-    """Later days keep what they borrow or carry from it. Its chunks stay until `gc`."""
+    """Deletes a day's results. Later days keep what they borrow or carry from it, and its chunks stay until `gc`."""
     folders = (site.published / day, site.state / day)
     if not any(folder.files() for folder in folders):
         raise PipelineError(
@@ -36,7 +36,7 @@ def forget_day(site: Site, day: str) -> None:
 
 
 def forget_file(site: Site, day: str, name: str) -> None:
-    """Takes a deleted file out of the day, and leaves the day stale. A replaced one can no longer be restored."""
+    """Drops a deleted or replaced file from the day for good, and leaves the day stale."""
     manifest = site.published_manifest(site.choose_day(day))
     if name in site.listing(site.crawls, day):
         raise PipelineError(f"{site.crawls / day / name} is still there, and would be read again. Move it away first.")
@@ -78,7 +78,7 @@ def restore_files(site: Site, day: str, name: str | None) -> list[str]:
 
 
 def _amend(site: Site, day: str, manifest: Manifest, changes: Record) -> None:
-    """With no `inputs` on record, the day is stale until it is built from its new list of files."""
+    """Rewrites the manifest with `changes`. Its `inputs` are cleared, so that the day is stale until it is rebuilt."""
     warehouse, amended = site.project.warehouse, manifest.model_copy(update=changes | {"inputs": {}})
     with warehouse.staging():
         if Site(site.project, site.name).manifest(day) != manifest:
@@ -87,8 +87,9 @@ def _amend(site: Site, day: str, manifest: Manifest, changes: Record) -> None:
 
 
 def _let_later_days_borrow(site: Site, day: str) -> None:
-    """A day that is not built yet has no claim on the chunks that it needs."""
+    """Builds `pages` for later unbuilt days first, so that their manifests keep the chunks they need from `gc`."""
     for later in site.days():
         if later > day and MANIFEST not in site.listing(site.published, later):
-            with suppress(PipelineError):  # `run` reports it, and it must not keep a damaged day from being dropped
+            # `run` reports this error, which must not keep a damaged day from being dropped.
+            with suppress(PipelineError):
                 materialize(site.project, site.name, later, "pages")

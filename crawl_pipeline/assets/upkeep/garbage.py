@@ -18,7 +18,8 @@ from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage import leases
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
 
-# On S3, staging/ holds only the notes that a run's steps hand to each other while no lease is held.
+# On S3, staging/ holds only the outputs that a run's steps pass on. No lease protects those, so they go only at this
+# age.
 _STEP_OUTPUT_SECONDS = 7 * 24 * 3600
 
 
@@ -30,17 +31,17 @@ class Garbage(NamedTuple):
 
 
 def collect(project: Project, dry_run: bool, wait_seconds: float) -> Iterator[Garbage]:
-    """Yields each thing once it is removed. Raises BusyError if runs hold the warehouse all the while."""
+    """Removes the garbage, and yields each item. Raises BusyError if runs hold the warehouse for all of the wait."""
     root = project.warehouse.root
     try:
         if root.exists():
-            find_references(project)  # reads the records now, so that runs are kept waiting only for what changes
+            find_references(project)  # This caches the records, so that runs are locked out for less time.
             with leases.exclusive(root, wait_seconds):
                 yield from _removed(_in_warehouse(project), dry_run)
     except BusyError:
         yield from _removed(_in_scratch(), dry_run)
         raise
-    # Last, since these folders are how the leases of this machine's dead processes are known.
+    # Temporary folders go last, since an abandoned one is what shows that a lease's process is dead.
     yield from _removed(_in_scratch(), dry_run)
 
 
@@ -89,9 +90,9 @@ def _s3_staging(root: Location) -> Iterator[Garbage]:
 
 
 def _subfolders(parent: Location) -> dict[str, dict[str, FileInfo]]:
-    """Each with the files directly in it."""
+    """Maps the name of each subfolder to the files directly in it."""
     found: dict[str, dict[str, FileInfo]] = defaultdict(dict)
-    if parent.is_local:  # a kill can leave one empty
+    if parent.is_local:  # A killed process can leave an empty folder.
         found |= {name: {} for name in parent.folders()}
     for path, info in parent.files().items():
         if path.count("/") == 1:
@@ -101,13 +102,13 @@ def _subfolders(parent: Location) -> dict[str, dict[str, FileInfo]]:
 
 
 def _folder(kind: str, root: Location, folder: Location, files: dict[str, FileInfo], marker: str = "") -> Garbage:
-    """The marker is what makes the folder count as whole, so it goes first."""
+    """Describes a folder to remove. The `marker` file makes it count as complete, so that is deleted first."""
 
     def remove() -> None:
         for name in sorted(files, key=lambda name: name != marker):
             _delete(root, folder / name)
         if folder.is_local:
-            with suppress(OSError):  # it holds something of the user's
+            with suppress(OSError):  # The folder stays if it holds a file of the user's.
                 Path(folder.url).rmdir()
 
     return Garbage(kind, folder, sum(info.size for info in files.values()), remove)

@@ -12,18 +12,18 @@ from crawl_pipeline.warehouse.site import HASHES_FILE, RANKS_FILE, SNAPSHOT_FILE
 
 @dataclass
 class References:
-    """Versions. A chunk and a rejection go by the same one."""
+    """The versions in use. A rejection has the version that its chunk would have had, and is listed in `chunks`."""
 
     chunks: set[str] = field(default_factory=set)
     merged: set[str] = field(default_factory=set)
 
 
 def find_references(project: Project) -> References:
-    """Raises if any record cannot be read, since what it refers to is then unknown."""
+    """Collects the versions in use. Raises if a record cannot be read, since what it refers to is then unknown."""
     found, root = References(), project.warehouse.root
     for name in sorted({*(root / "sites").folders(), *(root / "state").folders()}):
         site = Site(project, name).list_all()
-        for day in site.published.folders():  # a day that someone has set aside under another name counts too
+        for day in site.published.folders():  # This includes a day's folder that someone has renamed.
             _add_published(found, site, day)
         _add_hashed(found, site)
     for version in found.merged:
@@ -44,7 +44,10 @@ def _add_published(found: References, site: Site, day: str) -> None:
 
 
 def _add_hashed(found: References, site: Site) -> None:
-    """The files of days that failed or are being built. With `carry_forward`, later days shape them in their way."""
+    """Adds the chunks of files that are hashed but may be unpublished, as on a day that failed or is being built.
+
+    With `carry_forward`, a later day reads the file under its own `rewrite` rules, so those versions count too.
+    """
     rules = [site.settings.rewrite]
     for day in reversed(site.folders):
         own = site.scope(day)["rewrite"] if site.manifest(day) else site.settings.rewrite

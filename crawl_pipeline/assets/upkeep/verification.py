@@ -37,7 +37,7 @@ def queried_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
 
 
 class Inventory:
-    """Tells from two listings whether days have all their files, which `run` and `status` can afford every time."""
+    """Finds missing files with only two listings, which is cheap enough for every `run` and `status`."""
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse
@@ -48,7 +48,7 @@ class Inventory:
         return {folder / name for folder in folders for name in folder.files()}
 
     def missing(self, manifest: Manifest) -> list[Location]:
-        """A file that is not listed may have been published since."""
+        """Returns the day's missing files. An unlisted one is checked again, as it may have been published since."""
         files = queried_files(self._warehouse, manifest)
         return [file for file in files if file not in self._listed and not file.exists()]
 
@@ -119,7 +119,7 @@ def _needed(site: Site, day: str) -> Iterator[Needed]:
 
 
 def _expected(site: Site, day: str) -> Iterator[str]:
-    """A stale day may not have got its files yet, but whatever was made from another file shows that there was one."""
+    """Yields the files that a stale asset should have, if it or an asset made from it was ever published."""
     plan, published = Plan(site), site.listing(site.published, day)
     for name, asset in ASSETS.items():
         later = (ASSETS[each] for each in ASSETS if each == name or name in upstream_of(each))

@@ -1,1 +1,1 @@
-"""A module per command, named after it, with its `command`. Each imports its heavy parts only when it is run."""
+"""Each module here is named after a command, and defines `command`. It imports heavy modules only when it runs."""

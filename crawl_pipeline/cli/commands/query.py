@@ -67,7 +67,7 @@ def command(
 
     chosen = Site(opened, opened.choose_site(site))
     with open_database(chosen) as db:
-        db.execute("set python_enable_replacements = false")  # our own variables are no tables
+        db.execute("set python_enable_replacements = false")  # SQL must not see our Python variables as tables.
         open_day = OpenDay(db, chosen, day, lambda text: note(f"note: {text}"))
         output = Output(db.connection, output_format or Format.TABLE, max_rows)
         if sql is None:

@@ -51,7 +51,7 @@ def command(
 
 
 def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
-    """Earlier days come first, since the day is compared with them."""
+    """Builds the day's report if it is stale, after the earlier days that it is compared with."""
     from crawl_pipeline.assets.staleness import Plan, State
     from crawl_pipeline.warehouse.site import Site
 

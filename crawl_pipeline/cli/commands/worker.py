@@ -18,7 +18,7 @@ def command(project: ProjectOption = None) -> None:
         raise PipelineError(f'{opened.folder / SETTINGS_FILE}: a worker needs `executor = "celery"` in this file.')
     with open_instance(opened) as instance:
         check_celery(opened, instance)
-    from crawl_pipeline.orchestration.worker import Worker  # only now is the extra known to be there
+    from crawl_pipeline.orchestration.worker import Worker  # This needs the celery extra, checked above.
 
     name = f"{os.getpid()}@{socket.gethostname()}"
     note(f"Worker {name} is waiting for steps.")

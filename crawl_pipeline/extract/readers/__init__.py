@@ -1,4 +1,4 @@
-"""A module per input format. Each gives the same raw rows, and `open_source` picks one by the file's content."""
+"""Each input format has a module that gives raw rows. `open_source` picks one by the file's content."""
 
 from collections.abc import Generator
 from functools import partial
@@ -16,7 +16,7 @@ from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields
 
 
 def open_source(source: Source) -> Reading | None:
-    """None for a file that, by its content, a crawler left beside its output."""
+    """Recognises a file by its content. Returns None for a side file, such as a crawler's log or index."""
     with source.path.open("rb") as file:
         start = file.read(2**12)
     if not start:

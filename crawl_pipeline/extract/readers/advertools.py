@@ -18,7 +18,10 @@ def _is_crawl(found: Found, headers: Headers) -> bool:
 
 
 def _implied(found: Found) -> set[str]:
-    """advertools omits a key that no page has a value for, so in a full crawl a lacking column means none."""
+    """Returns the fields that the file gives even without a column.
+
+    advertools omits a key that no page has a value for, so in a full crawl a missing column means an empty field.
+    """
     if found.keys().isdisjoint({"crawl_time", "download_latency"}):
         return {"links"} if "links_url" in found else set()
     return {"canonical_url", "header_robots", "links", *(field.column for field in PAGE_FIELDS)}
@@ -40,5 +43,5 @@ ADVERTOOLS = Format(
     shared_sql="advertools_records",
     fetches_sql="advertools_fetches",
     links_sql="advertools_links",
-    batch_rows=4_000,  # each holds a page's links
+    batch_rows=4_000,  # Batches are small, since each row holds all of a page's links.
 )

@@ -22,7 +22,7 @@ def is_gzipped(path: Path) -> bool:
 
 
 class _Inflater(gzip.GzipFile):
-    """Refuses a gzip bomb as soon as it shows."""
+    """Refuses a gzip bomb as soon as the output outgrows the limit."""
 
     def read1(self, size: int = -1) -> bytes:
         if self.myfileobj and self.tell() > MAX_BODY_BYTES + MAX_ARCHIVE_RATIO * self.myfileobj.tell():
@@ -41,12 +41,12 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """UTF-8, or the Unicode encoding that a byte-order mark names. Every line ends in a bare line feed."""
+    """Opens a file as UTF-8, or as its byte-order mark says. Every line end is read as a line feed."""
     try:
         with open_bytes(path) as file:
             yield io.TextIOWrapper(file, encoding=json.detect_encoding(file.peek(4)[:4]))
     except UnicodeError:
-        # The exception holds a piece of the file.
+        # The original exception is dropped, since it quotes the file, which may hold secrets.
         raise UnreadableError(
             'it is not UTF-8 text. Save it as UTF-8 ("CSV UTF-8" in a spreadsheet), or move it out if it is no crawl.'
         ) from None

@@ -34,7 +34,7 @@ _KINDS = (
 
 
 def refuse_foreign(start: bytes) -> None:
-    """Raises UnreadableError if a file that starts so, once any gzip is undone, is of one of these kinds."""
+    """Raises UnreadableError if a file's first bytes, after any gunzipping, show one of these kinds."""
     for signature, kind, advice in _KINDS:
         if re.match(signature, start.removeprefix(b"\xef\xbb\xbf"), re.DOTALL):
             raise UnreadableError(f"it is {kind}, which crawl-pipeline does not read. {advice}.")

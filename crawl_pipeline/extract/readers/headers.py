@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from crawl_pipeline.model.fields import Fields, compared_fields, page_fields
 
-# Our name for a field -> the indexes of the columns that hold it. There are several where only letter case differs.
+# Maps our name for a field to the indexes of its columns. There are several if headers differ only in case.
 Found = dict[str, list[int]]
 _SHOWN_CHARACTERS = 60
 # With all of these, indexability can be derived.
@@ -43,7 +43,7 @@ class Headers:
         return self.has(*(self._mapped[field] for field in fields if field in self._mapped))
 
     def find(self, spellings: Mapping[str, Sequence[str]]) -> Found:
-        """The setting comes first, and a column that it gives to one field is not also taken for another."""
+        """Finds each field's columns. The `columns` setting wins, and a column that it maps serves no other field."""
         found = {field: self._columns(self._mapped[field]) for field in spellings if self.is_mapped(field)}
         taken = {index for indexes in found.values() for index in indexes}
         for field, usual in spellings.items():
@@ -62,14 +62,15 @@ class Format:
     """A kind of table. Its queries, in sql/readers/, turn a batch of `cells` into raw rows."""
 
     datasource: str
-    spellings: Mapping[str, Sequence[str]]  # The headers of each column but the compared fields, best first.
+    # These are the headers, best first, of each column that is not a compared field.
+    spellings: Mapping[str, Sequence[str]]
     fits: Callable[[Found, Headers], bool]
     export: str | None = None  # The name under which the compared fields declare their headers in this format.
     fetches_sql: str | None = None
     links_sql: str | None = None
-    shared_sql: str | None = None  # fills the table `records`, which both queries read
+    shared_sql: str | None = None  # This fills the table `records`, which both queries read.
     batch_rows: int = 2**15
-    # Said of a table that has rows, none of which we can use.
+    # This is the error for a table that has rows, none of which can be used.
     no_rows: str = "none of its rows has a URL in {columns}. Check the header row, or the `columns` setting."
     # The fields that a table gives with no column of their own.
     implied: Callable[[Found], set[str]] = lambda _: set()
@@ -106,7 +107,7 @@ class Match:
 
 
 def best_match(formats: Sequence[Format], headers: Headers, own: Fields) -> Match | None:
-    """Of the formats that fit, the first that explains the most columns."""
+    """Returns the fitting format that recognises the most columns. A tie goes to the first."""
     matches = [Match(format, headers.find(format.all_spellings(own)), own) for format in formats]
     fitting = [match for match in matches if match.format.fits(match.found, headers)]
     return max(fitting, key=lambda match: len(match.found), default=None)

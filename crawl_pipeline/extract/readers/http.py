@@ -80,7 +80,7 @@ def parse_message(block: bytes, more_headers: tuple[str, ...] = ()) -> Message:
     while True:
         end = END_OF_HEAD.search(block, start, MAX_HEADER_BYTES)
         raw = block[start : end.start() if end else MAX_HEADER_BYTES]
-        # A URL in a header stands for its bytes, whatever their encoding.
+        # Non-ASCII bytes are percent-escaped, so that a URL in a header keeps its bytes whatever their encoding.
         head = _NOT_ASCII.sub(lambda byte: b"%%%02X" % byte[0][0], raw).decode("ascii")
         start = end.end() if end else len(block)
         if not (re.match(r"HTTP/[\d.]+ +1\d\d", head) and block.startswith(b"HTTP/", start)):
@@ -102,7 +102,7 @@ def decode_body(message: Message) -> tuple[bytes, bool]:
         whole = not (length.isdecimal() and len(length) < 20 and len(body) < int(length))
     codecs = [_CODECS[name] for name in encodings if name in _CODECS]
     for _ in range(_MAX_ENCODINGS):
-        # gzip and zstd announce themselves, so their bytes outrank the header.
+        # gzip and zstd are recognised by their first bytes, which are trusted over the header.
         codec = next((name for magic, name in _MAGIC.items() if body.startswith(magic)), None)
         if codec in codecs:
             codecs.remove(codec)

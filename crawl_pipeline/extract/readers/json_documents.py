@@ -1,4 +1,4 @@
-"""The JSON values in a file: one a line, or one in all."""
+"""Reads the JSON values of a file, which holds either one on each line or a single document."""
 
 import json
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ def json_documents(path: Path) -> Iterator[Any]:
     with open_text(path) as text:
         while line := text.readline(MAX_ROW_BYTES):
             if not line.isspace():
-                # An indented document's first line closes nothing.
+                # A line that does not end in a closing bracket starts a document of several lines.
                 if not line.rstrip().endswith(("}", "]")):
                     line += text.read(MAX_ROW_BYTES - len(line))
                 yield _document(line, lines_before)

@@ -62,7 +62,7 @@ def _run(report: dict[str, Any]) -> dict[str, Any]:
         "outcome": "measurement",
         "fetched_at": _time(report.get("fetchTime")),
         "lcp_ms": None if failed else _number(_at(report, "audits", "largest-contentful-paint", "numericValue")),
-        # 0.57 * 100 is 56.99999999999999.
+        # Without rounding, 0.57 * 100 would be 56.99999999999999.
         "composite": None if failed or score is None else round(score * 100, 6),
         "device": _device(report),
         "single_run": True,
@@ -80,9 +80,9 @@ def _url(report: dict[str, Any]) -> str:
 
 
 def _with_route(url: str, report: dict[str, Any]) -> str:
-    """The main document's URL lacks the hash route that was measured."""
+    """Adds the hash route that was measured, such as #/dash, which the main document's URL lacks."""
     document, requested = url.partition("#")[0], report.get("requestedUrl")
-    if requested == document:  # An app that goes on to its first route has still loaded this page.
+    if requested == document:  # No route was asked for, so any that the app then opened is ignored.
         return document
     # Before Lighthouse 10, a report does not say which route was shown in the end.
     shown = report.get("finalDisplayedUrl") or (url if "#" in url else requested)

@@ -1,4 +1,4 @@
-"""Link tables: a row a link, from any tool."""
+"""Link tables from any tool, with one row for each link."""
 
 from crawl_pipeline.extract.readers.headers import Format
 

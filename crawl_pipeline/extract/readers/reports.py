@@ -1,11 +1,11 @@
-"""Tables that report on a crawl and are none, known by their headers. Read as crawls, they would make up pages."""
+"""Recognises reports about a crawl by their headers. Read as crawls, they would give pages that do not exist."""
 
 from collections.abc import Iterable
 
 from crawl_pipeline.errors import NoCrawlError
 from crawl_pipeline.extract.readers.headers import folded
 
-# Headers that no crawl has together. Other columns may stand beside them, so later versions can add some.
+# No crawl has these headers together. A report may have more columns, so that later versions are recognised too.
 _BY_SOME_HEADERS = {
     "a history of diffs that crawl-pipeline wrote": "day url presence status_now status_before",
     "a diff that crawl-pipeline wrote": "url presence status_now status_before",
@@ -18,7 +18,7 @@ _BY_SOME_HEADERS = {
     "Screaming Frog's overview of issues": "issue_name issue_type issue_priority urls",
     "Screaming Frog's overview of a crawl": "summary urls total_urls",
 }
-# A crawl could have these too, among others, so here they must be all the headers.
+# A crawl could have these headers among others, so a table must have exactly these to count as a report.
 _BY_ALL_HEADERS = {
     "a table of PageRank that crawl-pipeline wrote": ["normid prid pagerank link_score inlinks indexed"],
     "the answer to one of crawl-pipeline's example queries": [

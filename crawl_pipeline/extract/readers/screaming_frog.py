@@ -6,7 +6,7 @@ from crawl_pipeline.model.fields import PAGE_FIELDS, compared_fields
 # Headers match without their punctuation, so `Status Code` is also the German `Status-Code`.
 _PAGE_SPELLINGS = {
     "url": ("Address", "Adresse", "Dirección", "Indirizzo"),
-    # Only for a `columns` setting that calls the address so.
+    # No header means this by default, but the `columns` setting may map the address to `final_url`.
     "final_url": (),
     "content_type": (
         "Content Type",
@@ -59,7 +59,7 @@ def is_tree_view(headers: Headers) -> bool:
 
 
 def _is_page_export(found: Found, headers: Headers) -> bool:
-    # Where the setting names the address, as it might for any table, something else must point to this crawler.
+    # The `columns` setting can map the address of any table, so then another header must point to Screaming Frog.
     is_frog = (
         not headers.is_mapped("url", "final_url")
         or headers.has(*_OWN_HEADERS)
@@ -87,7 +87,7 @@ SCREAMING_FROG_LINKS = Format(
             *("Anker", "Ankertext", "Ancora", "Ancoraggio", "Testo di ancoraggio"),
         ),
         "follow": ("Follow", "Suivre", "Seguir", "Folgen", "Segui"),
-        # Only other crawlers that share the query have it.
+        # Screaming Frog has no such column, but the other formats that share its SQL do.
         "nofollow": (),
         "rel": ("Rel",),
     },

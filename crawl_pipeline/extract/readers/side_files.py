@@ -13,14 +13,14 @@ _SIDE_TEXT = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 
-# The keys of the file's object, or of the first in its list.
+# A JSON side file is recognised by the keys of its object, or of the first object in its list.
 _SIDE_KEYS = (
     {"isRepresentativeRun", "jsonPath"},  # Lighthouse CI's manifest
     {"operator", "expected", "actual"},  # its assertion results
     {"method", "params"},  # Lighthouse's DevTools log
     {"timestamp", "logLevel", "context"},  # Browsertrix's log
     {"profile", "resources"},  # an unpacked WACZ's datapackage.json
-    {"path", "hash"},  # and its digest
+    {"path", "hash"},  # an unpacked WACZ's datapackage-digest.json
 )
 
 

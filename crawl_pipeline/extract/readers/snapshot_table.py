@@ -1,11 +1,11 @@
-"""Snapshot tables: a row a page, from any tool, or our own snapshot.parquet."""
+"""Snapshot tables, with one row for each page: from any tool, or our own snapshot.parquet."""
 
 from crawl_pipeline.extract.readers.headers import Format, Found, Headers
 from crawl_pipeline.extract.readers.screaming_frog import is_tree_view
 
 _FIELDS = (
     *("final_url", "device"),
-    # What our own snapshots add
+    # Our own snapshots add these columns.
     *("not_indexable_reason", "meta_noindex", "header_noindex", "canonical_in_header"),
     *("single_run", "lcp_spread", "score_spread"),
     *("status_known", "canonical_known", "indexable_known"),

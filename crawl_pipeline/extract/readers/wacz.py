@@ -39,7 +39,7 @@ def wacz_members(file: IO[bytes], prefix: str = "", depth: int = 1) -> Iterator[
                 elif start.startswith(ZIP_MAGIC):
                     if member.file_size > MAX_ARCHIVE_RATIO * member.compress_size:
                         raise UnreadableError(f"{name} inflates more than {MAX_ARCHIVE_RATIO} times. Unpack it")
-                    with tempfile.TemporaryFile() as nested:  # a ZIP needs cheap seeks
+                    with tempfile.TemporaryFile() as nested:  # Reading a ZIP needs cheap seeks.
                         shutil.copyfileobj(content, nested)
                         yield from wacz_members(nested, f"{name}/", depth + 1)
                 elif name.lower().endswith(_ARCHIVE_SUFFIXES):

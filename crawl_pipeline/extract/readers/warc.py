@@ -17,10 +17,11 @@ Pair = tuple[WarcRecord | None, WarcRecord | None]  # a request and its answer
 
 
 def exchange_batches(members: Iterable[Member]) -> Iterator[list[Exchange]]:
-    """Those of one WARC, or of the named WARCs in an archive."""
+    """Yields the exchanges in batches, from one WARC or from each WARC of a WACZ."""
     batch: list[Exchange] = []
     position = size = 0
-    passed_over: set[str | None] = set()  # requests other than GET, whose answer may come much later
+    # These are the ids of requests other than GET, whose answers may come much later.
+    passed_over: set[str | None] = set()
     extracts: set[str] = set()
     for name, records in members:
         for request, answer in _resumed(_pairs(_noting_extracts(records, extracts))):
@@ -44,7 +45,7 @@ def exchange_batches(members: Iterable[Member]) -> Iterator[list[Exchange]]:
 
 
 def _noting_extracts(records: Iterable[WarcRecord], extracts: set[str]) -> Iterator[WarcRecord]:
-    """Common Crawl's WET and WAT files are WARCs that hold only what was extracted from the answers."""
+    """Passes the records on, and notes in `extracts` any sign of a WET or WAT file, which holds no answers."""
     for record in records:
         kind = record.headers["warc-type"].lower()
         if kind == "conversion" and record.headers.get("content-type", "").startswith("text/plain"):
@@ -69,7 +70,7 @@ def _resumed(pairs: Iterable[Pair]) -> Iterator[Pair]:
 
 
 def _joined(first: WarcRecord, rest: WarcRecord) -> WarcRecord | None:
-    """None unless `rest` goes on with the same body, from the byte at which `first` ends."""
+    """Joins two answers. Returns None unless `rest` continues the same body from the byte at which `first` ends."""
     if b" 206" not in rest.block[:16] or target_url(first) != target_url(rest):
         return None
     start, more = parse_message(first.block), parse_message(rest.block)
@@ -82,13 +83,13 @@ def _joined(first: WarcRecord, rest: WarcRecord) -> WarcRecord | None:
         or any(start.header(name) != more.header(name) for name in ("etag", "content-encoding", "transfer-encoding"))
     ):
         return None
-    # Its Content-Length still tells whether the joined body is whole.
+    # WARC-Truncated is dropped, since the HTTP Content-Length still shows whether the joined body is whole.
     headers = {name: value for name, value in first.headers.items() if name != "warc-truncated"}
     return WarcRecord(first.offset, headers, first.block + more.body, first.length + len(more.body))
 
 
 def _pairs(records: Iterable[WarcRecord]) -> Iterator[Pair]:
-    """Crawlers write a request and its answer side by side, in either order."""
+    """Pairs each request with its answer. Crawlers write the two side by side, in either order."""
     request: WarcRecord | None = None
     answer: WarcRecord | None = None
     waiting_url = ""

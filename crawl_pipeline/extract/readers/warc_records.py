@@ -1,4 +1,4 @@
-"""A WARC's records, strictly. The WARC libraries stop silently at a cut, which would read as pages that vanished."""
+"""Reads a WARC's records, and refuses a truncated file. Libraries stop silently there, as if pages had vanished."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from crawl_pipeline.extract.readers.warc_zstd import DICTIONARY_MAGIC, FRAME_MAG
 from crawl_pipeline.model.limits import MAX_BODY_BYTES, MAX_HEADER_BYTES
 
 GZIP_MAGIC = b"\x1f\x8b"
-_InflateError: Any = isal_zlib.error  # its type stub does not call it an exception
+_InflateError: Any = isal_zlib.error  # Its type stub does not declare it an exception.
 _GZIP_ONLY = 16 + isal_zlib.MAX_WBITS
 _INPUT_BYTES = 2**14
 _PIECE_BYTES = 2**20
@@ -23,13 +23,14 @@ _BLANK_LINES = re.compile(rb"[\r\n]+")
 _CUT_SHORT = "the WARC is cut short"
 _ADVICE = "Copy or crawl it again, or take it out of the folder"
 
-Piece = tuple[int, bytes]  # the byte at which a gzip member or zstd frame starts, and some of what it holds
+# A piece is the offset at which a gzip member or zstd frame starts, and a part of its content.
+Piece = tuple[int, bytes]
 
 
 class WarcRecord(NamedTuple):
     offset: int
-    headers: dict[str, str]  # names in lower case
-    block: bytes  # no more than the limits allow
+    headers: dict[str, str]  # The names are in lower case.
+    block: bytes  # It is cut off at the size limit, while `length` is its full size.
     length: int
 
 
@@ -117,13 +118,13 @@ def _inflated(file: IO[bytes]) -> Iterator[Piece]:
 
 
 class _Stream:
-    """Reads across pieces. Where they end too soon, it raises EOFError."""
+    """Reads the pieces as one stream of bytes. It raises EOFError if they end too soon."""
 
     def __init__(self, pieces: Iterator[Piece]) -> None:
         self._pieces = pieces
         self._data = b""
         self._at = self._loaded = 0
-        self.member_start = 0  # of the latest piece
+        self.member_start = 0  # This is the offset of the gzip member or zstd frame that was read last.
 
     @property
     def position(self) -> int:
@@ -143,7 +144,7 @@ class _Stream:
         return skipped
 
     def read_head(self) -> bytes:
-        """Up to the next blank line."""
+        """Reads a record's header, which ends at the next blank line."""
         for _ in range(_MOST_PIECES_PER_HEAD):
             if end := END_OF_HEAD.search(self._data, self._at, self._at + MAX_HEADER_BYTES):
                 head, self._at = self._data[self._at : end.start()], end.end()

@@ -23,7 +23,7 @@ _BATCH_BYTES = 32 * 2**20
 _XHTML = "application/xhtml+xml"
 _HTML_TYPES = ("text/html", _XHTML)
 _ROBOTS_TXT = re.compile(r"https?://[^/]+/robots\.txt")
-_ROBOTS_TXT_BYTES = 500 * 2**10  # as much as Google reads
+_ROBOTS_TXT_BYTES = 500 * 2**10  # Google reads no more than this.
 _NOT_MODIFIED = 304
 
 
@@ -43,7 +43,7 @@ def _uri(record: WarcRecord, header: str) -> str:
 
 
 def exchange_rows(exchanges: list[Exchange], own: Fields = ()) -> Iterator[Rows]:
-    """Usually one batch. Compressed bodies can hold far more than their records suggest."""
+    """Yields the exchanges' raw rows, in several batches if their decompressed pages are large."""
     read: list[tuple[dict[str, Any], Page]] = []
     size, fields, fetch_type = 0, page_fields(own), pa.struct(arrow_schema(raw_fetches(own)))
     headers = tuple(field.selector.header for field in fields if field.selector and field.selector.header)
@@ -109,7 +109,7 @@ def _read_exchange(exchange: Exchange, fields: Fields, headers: tuple[str, ...])
 
 
 def _header_fields(response: Message, fields: Fields, is_whole: bool) -> dict[str, str]:
-    """A header that is lacking means none, unless the answer need not have repeated it."""
+    """Reads the header fields. A missing header is '', but unknown in a 304 or a revisit with no status."""
     return {
         field.column: selector.value(response.headers.get(selector.header, ()))
         for field in fields
@@ -175,13 +175,13 @@ def _body_fields(record: WarcRecord, response: Message, url: str, fields: Fields
 
 
 def _escape_queries(page: Page, url: str) -> None:
-    """A browser escapes a query in its page's charset. Once that is done, a revisit can borrow the URLs as they are."""
+    """Escapes URL queries in the page's charset, as a browser does, so that a revisit needs no charset for them."""
     if page.encoding == "UTF-8":
         return
     escaped = partial(urls.escape_query, encoding=page.encoding)
     page.hrefs = list(map(escaped, page.hrefs))
     page.base, page.refresh = escaped(page.base), escaped(page.refresh)
-    # wget asks in UTF-8 whatever the charset, and a page that it got that way is still its own canonical.
+    # wget requests URLs in UTF-8 whatever the charset, so a canonical that names the page in UTF-8 is left alone.
     if not page.canonical.isascii() and urls.resolve(page.canonical, urls.base_url(url, page.base)) != url:
         page.canonical = escaped(page.canonical)
 

@@ -14,7 +14,7 @@ _INPUT_BYTES = 2**10
 
 
 def zstd_pieces(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """The byte at which each frame starts, with some of what it holds. A cut raises EOFError."""
+    """Yields the content in parts, each with the offset of its frame. A truncated file raises EOFError."""
     decompressor = ZstdDecompressor(_dictionary(file))
     taken = file.tell()
     pending = _read_some(file)
@@ -35,7 +35,7 @@ def _read_some(file: IO[bytes]) -> bytes:
 
 
 def _dictionary(file: IO[bytes]) -> ZstdCompressionDict | None:
-    """Leaves the file at its first frame of records."""
+    """Reads the dictionary, if there is one, and leaves the file at its first frame of records."""
     head = file.read(8)
     if not head.startswith(DICTIONARY_MAGIC):
         file.seek(0)

@@ -50,7 +50,7 @@ def _write_sheet(workbook: CalamineWorkbook, index: int, target: Path) -> bool:
 
 
 def _as_saved(cell: object) -> object:
-    """A workbook holds every number as a float, but shows the title 2026 without `.0`."""
+    """Returns a cell as a CSV export would hold it. A workbook stores 2026 as a float, but shows it without `.0`."""
     if isinstance(cell, float) and cell.is_integer():
         return int(cell)
     return cell.value if isinstance(cell, CellError) else cell

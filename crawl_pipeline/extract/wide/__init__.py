@@ -38,7 +38,7 @@ def widen(rows: Rows, version: str, shaping: Shaping, with_pages: bool = True) -
 
 
 def _slices(links: pa.RecordBatch, fetches: pa.RecordBatch | None) -> Iterator[pa.RecordBatch]:
-    """Of even weight. A link weighs more where its target will be long, as all are under a long base."""
+    """Splits the links into slices of about equal size in bytes, so that long URLs cannot exhaust memory."""
     if fetches:
         of_page = pc.binary_length(pc.coalesce(fetches["base"], fetches["url"]))
         base_bytes = of_page.take(pc.index_in(links["position"], fetches["position"]))

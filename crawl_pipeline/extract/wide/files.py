@@ -15,10 +15,11 @@ from crawl_pipeline.model.tables import CHUNK_LINKS, Table, chunk_pages, footer_
 _GROUP_BYTES = 32 * 2**20
 _LEAST_ROWS = {"pages": 2**16, "links": 2**14}
 _PAGES_OPTIONS = {"use_dictionary": ["chunk_version", "url_origin"]}
-# Links repeat their targets, so 32 kB will do. The writer holds every row group's filters until the file is closed.
+# Links repeat their targets, so a filter of 32 kB is enough. It must be small, since the writer holds every row group's
+# filters until the file is closed.
 _BLOOM_FILTER = {"ndv": 24_000, "fpp": 0.01}
 _LINKS_OPTIONS = {
-    # These let a look-up of a target skip row groups. A group's least and greatest text would help nobody.
+    # Bloom filters let a look-up of a target skip row groups. Statistics on text would not, so none are written.
     "bloom_filter_options": dict.fromkeys(("dst_key", "dst_normid"), _BLOOM_FILTER),
     "write_statistics": [column.name for column in CHUNK_LINKS if column.type != "varchar"],
     "dictionary_pagesize_limit": 2**30,
@@ -28,7 +29,7 @@ _LINKS_OPTIONS = {
 def write_wide(
     batches: Iterable[WideRows], pages: Path, links: Path, own: Fields, footer: Callable[[], Mapping[str, Any]] = dict
 ) -> None:
-    """Small batches are gathered into row groups. `footer` gives the record of `pages`, once all are written."""
+    """Writes the batches to a chunk's two files. `footer` is called at the end, and gives the record of `pages`."""
     with (
         _writer(pages, chunk_pages(own), pa.string(), _PAGES_OPTIONS) as pages_writer,
         _writer(links, CHUNK_LINKS, pa.dictionary(pa.int32(), pa.string()), _LINKS_OPTIONS) as links_writer,

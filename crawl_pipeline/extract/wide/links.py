@@ -1,4 +1,4 @@
-"""A link's wide row, with both ends in every form. Its texts are dictionaries, which Parquet stores as they are."""
+"""Makes the links' wide rows, with both ends in every URL form. Texts stay dictionary-encoded up to the file."""
 
 import numpy as np
 import pyarrow as pa
@@ -23,11 +23,12 @@ _NAMES = [column.name for column in CHUNK_LINKS]
 
 
 def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: str, rewrite: Rewrite) -> pa.Table:
-    """The links belong to `fetches`. Without those they are a link table's, and name their own sources."""
+    """Widens the links of `fetches`. If that is None, they come from a link table and name their own sources."""
     sources = links["position" if fetches else "src"].dictionary_encode()
     pages = _fetched_pages(fetches, sources.dictionary) if fetches else _listed_pages(sources.dictionary)
     hrefs = links["href"].fill_null("").dictionary_encode()
-    # A link has a target, which is an href on a base. Targets that differ only in their fragment share a stem.
+    # To resolve each URL only once, links are reduced to distinct targets (an href and its base), and those to distinct
+    # stems (a target without its fragment).
     targets, bases, target_of_link = distinct_pairs(hrefs, _least_bases(hrefs, pages, sources.indices))
     stems, fragments = _cut_fragments(targets.dictionary_decode())
     stems, bases, stem_of_target = distinct_pairs(stems.dictionary_encode(), bases)
@@ -43,7 +44,7 @@ def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: s
     of_stem = named("dst", dst) | {
         "href": pc.if_else(pc.or_(is_absolute(stems), may_hold_password(stems)), None, stems)
     }
-    # Text that does not parse has no fragment to lose.
+    # The canonical form drops the fragment, unless the text does not parse as a URL.
     kept = pc.if_else(dst["origin"].is_valid().take(stem_of_target), "", fragments)
     of_target = {
         name: pc.binary_join_element_wise(dst[form].take(stem_of_target), ends, "")
@@ -73,11 +74,15 @@ def _listed_pages(urls: pa.Array) -> Columns:
 
 
 def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Array) -> pa.DictionaryArray:
-    """The least of its page's URL that each href depends on. Pages that share it share the parsing."""
+    """Returns, for each link, the shortest prefix of its page's base URL that is needed to resolve its href.
+
+    That is nothing for an absolute href, the origin for /path, the folder for a relative path, and otherwise the whole
+    URL. Pages with the same prefix then share the work of resolving an href.
+    """
     texts, whole = hrefs.dictionary, pc.coalesce(pages["base"], pages["url"])
 
     def cut_down(pattern: str) -> pa.Array:
-        """Only a serialised base can be."""
+        """Cuts each base to the pattern. A page with no `base` keeps its whole URL, which may not be serialised."""
         return pc.coalesce(pc.struct_field(pc.extract_regex(pages["base"], f"^(?P<part>{pattern})"), 0), whole)
 
     is_in_folder = pc.and_not(
@@ -91,7 +96,10 @@ def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Arr
 
 
 def _cut_fragments(hrefs: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """A fragment has no part in resolving the rest, unless white space stands around it or its # is a password's."""
+    """Splits each href into a stem and a fragment, which does not affect how the stem resolves.
+
+    An href stays whole if white space ends it or comes just before the #, or if the # may be part of a password.
+    """
     stays_whole = pc.match_substring_regex(hrefs, rf"[\x00- ](?:#|$)|{MAYBE_PASSWORD}")
     halves = pc.split_pattern(hrefs, "#", max_splits=1)
     is_cut = pc.and_not(pc.equal(pc.list_value_length(halves), 2), stays_whole)
@@ -100,7 +108,7 @@ def _cut_fragments(hrefs: pa.Array) -> tuple[pa.Array, pa.Array]:
 
 
 def _spread(columns: Columns, places: pa.Array) -> Columns:
-    """Those that are stored, with a row for each link."""
+    """Expands the stored columns from one row for each distinct value to one row for each link."""
     return {
         name: (values.dictionary_encode() if values.type == pa.string() else values).take(places)
         for name, values in columns.items()

@@ -30,7 +30,7 @@ def seal(path: Path) -> None:
 
 
 def is_intact(path: Path) -> bool | None:
-    """None for a file that has no checksum, as those of format version 1 have none."""
+    """Whether the checksum matches. Returns None for a file that has none, as in format version 1."""
     if not (place := _place(path)):
         return None
     with path.open("rb") as file:
@@ -51,7 +51,7 @@ def refuse_damaged(files: Sequence[Path | Location]) -> None:
 
 
 def _place(path: Path) -> int | None:
-    """Where the digits start. The record ends a Parquet file and starts any other, so crawled text cannot mislead."""
+    """Returns the offset of the checksum's digits. Only the record is searched, so crawled text cannot mislead."""
     if not path.stat().st_size:
         return None
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

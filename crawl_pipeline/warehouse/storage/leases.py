@@ -17,7 +17,7 @@ from crawl_pipeline.errors import BusyError, StorageError
 from crawl_pipeline.runtime.scratch import abandoned_scratch, scratch_folder
 from crawl_pipeline.warehouse.storage.location import Location, make_folder
 
-# Others take a lease for dead once it is this old by the server's clock. Its holder gives up at half of that.
+# A lease counts as dead once it is this old by the server's clock. Its holder gives up at half that age.
 EXPIRY_SECONDS = 300.0
 _RENEWALS_PER_EXPIRY = 15
 _POLL_SECONDS = 0.5
@@ -28,7 +28,7 @@ _held: ContextVar["_Lease | None"] = ContextVar("lease", default=None)
 
 @contextmanager
 def shared(root: Location) -> Iterator[None]:
-    """Nothing is deleted meanwhile. Waits for a `gc` that is at work."""
+    """Holds the warehouse for a run, so that nothing is deleted. It first waits for any `gc` to finish."""
     with ExitStack() as stack:
         if root.is_local:
             fcntl.flock(stack.enter_context(_lock_file(root)), fcntl.LOCK_SH)
@@ -41,7 +41,7 @@ def shared(root: Location) -> Iterator[None]:
 
 @contextmanager
 def exclusive(root: Location, wait_seconds: float) -> Iterator[None]:
-    """Nothing is built meanwhile. It holds nothing while it waits, so that it never blocks a run's own workers."""
+    """Holds the warehouse so that nothing is built. It holds no lock while it waits, so it never blocks a run."""
     deadline = time.monotonic() + wait_seconds
     while True:
         with ExitStack() as stack:
@@ -58,7 +58,7 @@ def exclusive(root: Location, wait_seconds: float) -> Iterator[None]:
 
 
 def confirm(root: Location) -> None:
-    """Call this just before each step that is safe only while the warehouse is held."""
+    """Raises if this process's lease has lapsed. Call it just before each step that needs the warehouse held."""
     if (lease := _lease_on(root)) and lease.has_lapsed():
         raise StorageError(f"{root}: this process was out of touch with S3 for too long to go on safely. Run again.")
 
@@ -82,13 +82,13 @@ def _try_lock(descriptor: int) -> bool:
 
 
 class _Lease:
-    """An empty object, named after a scratch folder: on its own machine, that shows at once if its holder dies."""
+    """An empty S3 object, named after a scratch folder, so that its own machine sees at once if the holder dies."""
 
     def __init__(self, root: Location, kind: str, scratch: Path) -> None:
         self.root = root
         self.file = root / "leases" / f"{kind}.{scratch.name}"
         self._kind = kind
-        self._renewed = time.time()  # unlike the monotonic clock, this one runs while the machine sleeps
+        self._renewed = time.time()  # Unlike the monotonic clock, this one runs while the machine sleeps.
         self._lapsed = False
 
     def has_lapsed(self) -> bool:
@@ -141,5 +141,5 @@ def _leased(root: Location, kind: str) -> Iterator[_Lease]:
             _held.reset(token)
             stop.set()
             renewer.join()
-            with suppress(StorageError):  # it expires by itself
+            with suppress(StorageError):  # A lease that cannot be deleted expires by itself.
                 lease.file.delete()

@@ -23,7 +23,7 @@ _OnError = Callable[[str, OSError], None]
 class FileInfo:
     size: int
     modified: float
-    stamp: str  # differs whenever the file has been written again
+    stamp: str  # It changes whenever the file is written again.
 
 
 @dataclass(frozen=True)
@@ -67,14 +67,14 @@ class Location:
 
     @property
     def filesystem(self) -> "S3":
-        """For a location that is not local. It is imported late, since botocore is slow to load."""
+        """The S3 client, for a location that is not local. It is imported late, since botocore is slow to load."""
         from crawl_pipeline.warehouse.storage.s3 import S3
 
         return S3()
 
     @property
     def query_files(self) -> Any:
-        """For a location that is not local: the filesystem to give one DuckDB connection."""
+        """A new filesystem through which one DuckDB connection reads S3."""
         from crawl_pipeline.warehouse.storage.s3_reading import QueryFiles
 
         return QueryFiles()
@@ -82,7 +82,8 @@ class Location:
     def exists(self) -> bool:
         if self.is_local:
             return Path(self.url).exists()
-        if self.is_folder():  # first, since only a listing says what is wrong with a bucket or the keys
+        # The listing comes first, since only its errors say what is wrong with a bucket or the keys.
+        if self.is_folder():
             return True
         with suppress(FileNotFoundError):
             return self.url.count("/") == 2 or bool(self.info())
@@ -163,11 +164,11 @@ class Location:
             else:
                 self.filesystem.upload(str(staged), self.url, "create")
         except FileExistsError:
-            if self.is_local and not self.exists():  # there is a file where a folder should be
+            if self.is_local and not self.exists():  # The error came from a file that stands where a folder should be.
                 raise
             return False
         finally:
-            staged.unlink()  # writing to this name again would change the published file
+            staged.unlink()  # It is a hard link, so writing to it again would change the published file.
         return True
 
     def create(self, data: bytes) -> bool:
@@ -190,7 +191,7 @@ class Location:
 
 
 def make_folder(folder: Path) -> None:
-    """With its parents, and so that it outlasts a power cut."""
+    """Makes a folder and its parents, and syncs them so that they outlast a power cut."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(exist_ok=True)
@@ -199,7 +200,7 @@ def make_folder(folder: Path) -> None:
 
 @contextmanager
 def _durably(staged: Path, target: Path) -> Iterator[None]:
-    """Files then reach the disk in the order of publication, so that none refers to one that a power cut lost."""
+    """Syncs a file and its folder around publishing it, so that no file refers to one that a power cut lost."""
     _sync(staged)
     make_folder(target.parent)
     yield
@@ -218,7 +219,7 @@ def _scan(folder: str) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
     except FileNotFoundError:
-        if Path(folder).is_symlink():  # to a disk that is not mounted, say: that is not an empty folder
+        if Path(folder).is_symlink():  # A broken link, as to an unmounted disk, is not an empty folder.
             raise
         return []
 
@@ -232,7 +233,8 @@ def _walk(folder: str, prefix: str, on_error: _OnError | None) -> Iterator[tuple
             else:
                 yield prefix + entry.name, _disk_info(entry.stat())
         except OSError as error:
-            if isinstance(error, FileNotFoundError) and not os.path.lexists(entry.path):  # deleted meanwhile
+            # The file was deleted meanwhile.
+            if isinstance(error, FileNotFoundError) and not os.path.lexists(entry.path):
                 continue
             if not on_error:
                 raise

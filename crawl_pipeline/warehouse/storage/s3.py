@@ -1,4 +1,4 @@
-"""s3fs, held to what a pipeline needs: a failure never passes for "not found"."""
+"""An S3 client on s3fs that retries busy servers, and never reports a failure as "not found"."""
 
 import asyncio
 import random
@@ -32,7 +32,7 @@ _KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY (or AWS_PROFILE)"
 
 
 class S3(S3FileSystem):  # type: ignore[misc]
-    retries = 1  # botocore retries already, and the two counts would multiply
+    retries = 1  # botocore retries already, and the two counts would multiply.
 
     def __init__(self, read_timeout: int = 15) -> None:
         self._has_given_up = False
@@ -44,7 +44,7 @@ class S3(S3FileSystem):  # type: ignore[misc]
         return bucket, key, None
 
     def call_s3(self, method: str, **arguments: Any) -> Any:
-        """s3fs binds this to its own `_call_s3`, and would skip ours."""
+        """Calls our `_call_s3`. The inherited method is bound to that of s3fs, and would skip ours."""
         return sync(self.loop, self._call_s3, method, **arguments)
 
     def request(self, method: str, url: str, **arguments: Any) -> Any:
@@ -66,14 +66,15 @@ class S3(S3FileSystem):  # type: ignore[misc]
             arguments["ContinuationToken"] = page["NextContinuationToken"]
 
     def upload(self, path: str, url: str, mode: str) -> None:
-        """With mode "create", raises FileExistsError if another writer was first."""
+        """Uploads a file. With mode "create", it raises FileExistsError if another writer was first."""
         mark = uuid.uuid4().hex
         try:
             S3(_UPLOAD_TIMEOUT_SECONDS)._put_whole(path, url, mode=mode, Metadata={"writer": mark})
         except StorageError as error:
             if mode != "create":
                 raise
-            # Servers refuse in several ways, and an upload whose answer was lost is refused when it is tried again.
+            # Servers refuse an existing key in several ways, and also refuse the retry of our own upload if its answer
+            # was lost. The mark shows whose object is there.
             try:
                 marks = self.request("head_object", url)["Metadata"].values()
             except FileNotFoundError:
@@ -82,7 +83,7 @@ class S3(S3FileSystem):  # type: ignore[misc]
                 raise FileExistsError(url) from error
 
     def _put_whole(self, path: str, url: str, **arguments: Any) -> None:
-        """After a conflict at its last step, an upload in parts must start again from its first."""
+        """Uploads a file, and starts again if a multipart upload meets a conflict at its last step."""
         for attempts_left in reversed(range(_UPLOAD_ATTEMPTS)):
             try:
                 self.put_file(path, url, chunksize=_PART_BYTES, **arguments)
@@ -127,7 +128,7 @@ class S3(S3FileSystem):  # type: ignore[misc]
             raise StorageError(f"{url}: {self._explain(error, code)}") from error
 
     async def _call_patiently(self, method: str, *more: Any, **arguments: Any) -> Any:
-        """Once one request has waited in vain, no other waits until one succeeds, so that an outage ends a run soon."""
+        """Retries while the server is busy. After one request gives up, none waits again until one succeeds."""
         deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.25
         while True:
             try:

@@ -24,7 +24,7 @@ class Tail(NamedTuple):
 def fetch_tail(url: str) -> Tail:
     try:
         answer, content = S3().download(url, Range=f"bytes=-{_TAIL_BYTES}")
-    except EOFError:  # an empty file has no range
+    except EOFError:  # S3 refuses any range of an empty file.
         return Tail(b"", 0, None)
     return Tail(content, int(answer.get("ContentRange", "").rpartition("/")[2] or len(content)), answer["ETag"])
 
@@ -63,7 +63,7 @@ class QueryFiles(AbstractFileSystem):  # type: ignore[misc]
         return {"name": name, "type": "file", "size": self._tail(name).file_size}
 
     def modified(self, path: str) -> datetime:
-        """To one connection, a file never changes."""
+        """Returns a fixed time, since a connection treats its files as unchanging."""
         return datetime.fromtimestamp(0, UTC)
 
     def _open(self, path: str, mode: str = "rb", **_: Any) -> ObjectFile:

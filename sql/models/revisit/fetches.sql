@@ -2,7 +2,8 @@
 with refreshed as (
     select
         *,
-        -- The fetch whose refresh counts. The original's Refresh header is gone if later headers lack it.
+        -- Picks the fetch whose refresh counts. The original's Refresh header is dropped if a later full answer lacks
+        -- it.
         case
             when own.refresh_in_header then own
             when confirmed.refresh_in_header then confirmed

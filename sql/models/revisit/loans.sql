@@ -12,7 +12,7 @@ own as materialized (
     where is_revisit
 ),
 
--- These name no particular fetch, so they stand for a URL's last answer.
+-- These revisits name no particular fetch, so each stands for its URL's last answer.
 unnamed as (
     select chunk_version, position, coalesce(refers_to_url, url) as url
     from own
@@ -43,7 +43,7 @@ revisits as materialized (
     left join last_answers on unnamed.url = last_answers.url
 ),
 
--- One crawler writes a digest in hex and another in base32. Respelling the revisits' spares doing so for every lender.
+-- Crawlers write digests in hex or in base32. The revisits' digests get both forms, since there are more lenders.
 digests as materialized (
     select chunk_version, position, url, unnest([payload_digest, in_other_base(payload_digest)]) as payload_digest
     from revisits
