@@ -49,7 +49,11 @@ _PAGE_SPELLINGS = {
     ),
     "crawl_time": ("Crawl Timestamp", "Horodatage du crawl", "Marca temporal del rastreo", "Crawlzeitstempel"),
 }
-_OWN_HEADERS = ("Meta Robots 1", "Indexability", *(field.headers["screaming_frog"][0] for field in PAGE_FIELDS))
+_OWN_HEADERS = (
+    "Meta Robots 1",
+    "Indexability",
+    *(header for field in PAGE_FIELDS for header in field.headers.get("screaming_frog", ())[:1]),
+)
 _COMPARED = {"meta_robots", *(field.column for field in compared_fields(()))}
 
 
