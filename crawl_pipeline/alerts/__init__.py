@@ -34,7 +34,7 @@ def notify(project: Project, *, now: datetime | None = None) -> list[str]:
         return [f"No alert can be sent. {error}"]
 
     def is_delivered(alert: Alert) -> bool:
-        return not any(ledger.news(alert) for ledger in ledgers)
+        return not any(ledger.unsent(alert) for ledger in ledgers)
 
     due = []
     for site in sorted(sites):

@@ -11,7 +11,7 @@ WINDOW = timedelta(days=1)
 INTERVAL = timedelta(hours=1)
 
 
-def is_news(alert: Alert, now: datetime) -> bool:
+def is_urgent(alert: Alert, now: datetime) -> bool:
     """Whether the alert is for a missing crawl, or within a day of today. Such alerts never wait for a digest."""
     return MISSING_CRAWL in alert.problems or abs(date.fromisoformat(alert.day) - now.date()) <= timedelta(days=1)
 
@@ -21,11 +21,11 @@ def batches(alerts: list[Alert], past_messages: list[datetime], now: datetime) -
 
     `past_messages` holds the times, within the last WINDOW, at which messages about past days were sent.
     """
-    news = [[alert] for alert in alerts if is_news(alert, now)]
-    past = [alert for alert in alerts if not is_news(alert, now)]
+    urgent = [[alert] for alert in alerts if is_urgent(alert, now)]
+    past = [alert for alert in alerts if not is_urgent(alert, now)]
     allowance = ALLOWANCE - len(past_messages)
     if len(past) <= max(0, min(FEW, allowance)):
-        return news + [[alert] for alert in past]
+        return urgent + [[alert] for alert in past]
     if allowance > 0 or now - max(past_messages) >= INTERVAL:
-        return [*news, past]
-    return news
+        return [*urgent, past]
+    return urgent

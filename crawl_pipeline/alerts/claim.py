@@ -20,7 +20,7 @@ WAIT_SECONDS = 10
 _LONGEST_SECONDS = 86400
 
 
-class _Shape(BaseModel, strict=True):
+class _ClaimFile(BaseModel, strict=True):
     expires: float
 
 
@@ -66,7 +66,7 @@ def _take(warehouse: Warehouse, folder: Location) -> Claim | None:
         clear_away(folder)
     file = folder / f"{numbers[-1]}.json"
     try:
-        seconds_left = (read_own(file, _Shape) or {"expires": 0})["expires"] - time.time()
+        seconds_left = (read_own(file, _ClaimFile) or {"expires": 0})["expires"] - time.time()
     except DamagedFileError as error:  # A claim is written in one step, so a damaged one has no holder.
         fault, seconds_left = str(error), 0
     if seconds_left > _LONGEST_SECONDS:

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import AwareDatetime, BaseModel
 
 from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, Alert, finding_subject
-from crawl_pipeline.alerts.batching import WINDOW, batches, is_news
+from crawl_pipeline.alerts.batching import WINDOW, batches, is_urgent
 from crawl_pipeline.alerts.claim import Claim, claimed
 from crawl_pipeline.alerts.messages import message_about
 from crawl_pipeline.alerts.own_files import DamagedFileError, clear_away, read_own
@@ -25,7 +25,7 @@ class _Outage(BaseModel):
     cause: str
 
 
-class _Shape(BaseModel):
+class _LedgerFile(BaseModel):
     told: dict[str, dict[str, list[str]]]
     past_messages: list[AwareDatetime]
     outage: _Outage | None
@@ -46,7 +46,7 @@ class Ledger:
         self.damage: str | None = None
         self._record: Record = {"told": {}, "past_messages": [], "outage": None}
         try:
-            self._record = read_own(self._file, _Shape) or self._record
+            self._record = read_own(self._file, _LedgerFile) or self._record
         except DamagedFileError as error:
             self.damage = str(error)
 
@@ -56,7 +56,7 @@ class Ledger:
             clear_away(self._file)
         self._save()
 
-    def news(self, alert: Alert) -> Alert | None:
+    def unsent(self, alert: Alert) -> Alert | None:
         """The part of the alert that this receiver has not had."""
         told = set(self._record["told"].get(alert.site, {}).get(alert.day, ()))
         untold = alert.subjects - told
@@ -72,20 +72,20 @@ class Ledger:
         return replace(alert, problems=problems, pages=pages, follow_up=bool(told))
 
     def due(self, alerts: list[Alert], now: datetime) -> list[list[Alert]]:
-        return batches([news for alert in alerts if (news := self.news(alert))], self._past_messages(now), now)
+        return batches([unsent for alert in alerts if (unsent := self.unsent(alert))], self._past_messages(now), now)
 
     def note_delivery(self, batch: list[Alert], now: datetime) -> None:
         for alert in batch:
             days = self._record["told"].setdefault(alert.site, {})
             days[alert.day] = sorted({*days.get(alert.day, ()), *alert.subjects})
-        moments = self._past_messages(now) + ([] if is_news(batch[0], now) else [now])
+        moments = self._past_messages(now) + ([] if is_urgent(batch[0], now) else [now])
         self._save(past_messages=[moment.isoformat() for moment in moments], outage=None)
 
     def note_failure(self, cause: str, now: datetime) -> None:
         since = (self._record["outage"] or {}).get("since", now.isoformat())
         self._save(outage={"since": since, "tried": now.isoformat(), "cause": cause})
 
-    def reason_to_rest(self, now: datetime) -> str | None:
+    def backoff_cause(self, now: datetime) -> str | None:
         if not (outage := self._record["outage"]):
             return None
         since, tried = (datetime.fromisoformat(outage[name]) for name in ("since", "tried"))
@@ -108,7 +108,7 @@ def deliver(ledger: Ledger, alerts: list[Alert], now: datetime) -> list[str]:
             ledger.receiver.address()  # This reports an unset variable even when no alert is due.
             if not (ledger.due(alerts, now) or ledger.damage):
                 return []
-            cause = ledger.reason_to_rest(now)
+            cause = ledger.backoff_cause(now)
             if not cause:
                 with claimed(ledger.warehouse, ledger.folder / "claims") as claim:
                     if claim:

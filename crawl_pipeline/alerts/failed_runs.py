@@ -16,7 +16,7 @@ from crawl_pipeline.warehouse.site import Site
 from crawl_pipeline.warehouse.storage.location import Location
 
 
-class _Shape(BaseModel):
+class _FailureNote(BaseModel):
     problem: str
     message: str
     crawl: str | None
@@ -27,11 +27,11 @@ def note_failed_run(project: Project, site: str, day: str, message: str) -> None
     """Records a failed run. A failure to write is ignored, since the caller has its own error to report."""
     note: Record = {"problem": FAILED_RUN, "crawl": None, "published": None}
     with suppress(PipelineError), explained_failures():  # The run may have failed because these folders are unreadable.
-        look = Site(project, site)
+        chosen = Site(project, site)
         note |= {
-            "problem": FAILED_CRAWL if look.settings.crawl and not look.has_crawl(day) else FAILED_RUN,
-            "crawl": folder_stamp(look, look.crawls, day),
-            "published": folder_stamp(look, look.published, day),
+            "problem": FAILED_CRAWL if chosen.settings.crawl and not chosen.has_crawl(day) else FAILED_RUN,
+            "crawl": folder_stamp(chosen, chosen.crawls, day),
+            "published": folder_stamp(chosen, chosen.published, day),
         }
     with suppress(PipelineError), explained_failures():
         file = _folder(project) / site / day / f"{fingerprint(note)}.json"
@@ -58,7 +58,7 @@ def open_failures(
         if not is_day(day) or is_side_file(path):
             continue
         try:
-            note = read_own(folder / path, _Shape)
+            note = read_own(folder / path, _FailureNote)
         except DamagedFileError as error:
             faults.append(f"{error} It told of a failed run.")
             if plan and not plan.stale_assets(day):

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from pydantic import AwareDatetime, BaseModel
 
 from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, FAILED_CRAWL, UNREADABLE_FILE, Alert
-from crawl_pipeline.alerts.batching import FEW, is_news
+from crawl_pipeline.alerts.batching import FEW, is_urgent
 from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
 from crawl_pipeline.alerts.findings import top_pages
 from crawl_pipeline.alerts.missing import missing_crawl
@@ -40,7 +40,7 @@ class _Backlog(BaseModel):
     is_backfill: bool
 
 
-class _Shape(BaseModel):
+class _OutboxFile(BaseModel):
     watched_since: AwareDatetime
     backlog: _Backlog
     days: dict[str, _Entry]
@@ -115,7 +115,7 @@ class _Outbox:
         self._file = project.warehouse.root / "alerts" / "outbox" / f"{name}.json"
         self._stored: Record = {"watched_since": now.isoformat(), "backlog": {}, "days": {}}
         try:
-            self._stored = read_own(self._file, _Shape) or self._stored
+            self._stored = read_own(self._file, _OutboxFile) or self._stored
         except DamagedFileError as error:  # The ledgers say what was sent, so a new outbox repeats nothing.
             faults.append(f"{error} It is made anew.")
             clear_away(self._file)
@@ -145,7 +145,7 @@ class _Outbox:
                 is_in_doubt = self._faults[known_faults:] or day in self._plan.unverified or day in self._site.damage
                 if day in stamps and not (diff_waits or day in unbuilt or is_in_doubt):
                     entries[day] = basis | {"alert": asdict(alert) if alert else None}
-            if alert and (is_news(alert, self._now) or not (is_patient and backlog["is_backfill"])):
+            if alert and (is_urgent(alert, self._now) or not (is_patient and backlog["is_backfill"])):
                 alerts[day] = alert
 
         record: Record = self._stored | {"backlog": backlog, "days": entries}

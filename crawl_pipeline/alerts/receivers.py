@@ -64,7 +64,7 @@ class Webhook(Receiver):
     def _send(self, address: str, message: Message) -> None:
         status = self._post(address, message)
         for pause in RETRY_PAUSES:
-            if _is_passing(status):
+            if _is_transient(status):
                 time.sleep(pause)
                 status = self._post(address, message)
         if not 200 <= status < 300:
@@ -127,14 +127,14 @@ class AppriseService(Receiver):
                 if result:
                     return
                 statuses = [int(found) for entry in result.logs() for found in _LOGGED_STATUS.findall(entry.message)]
-            if pause is None or not any(map(_is_passing, statuses)):
+            if pause is None or not any(map(_is_transient, statuses)):
                 break
             time.sleep(pause)
         cause = f"answered HTTP {statuses[-1]}" if statuses else "cannot be reached, or refused the message"
         raise DeliveryError(f"{services[0].service_name} {cause}.")
 
 
-def _is_passing(status: int) -> bool:
+def _is_transient(status: int) -> bool:
     return status == 429 or status >= 500
 
 

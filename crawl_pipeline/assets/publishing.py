@@ -17,27 +17,27 @@ _ATTEMPTS = 5
 def materialize(project: Project, site: str, day: str, asset: str, force: bool = False) -> Status:
     """Builds the asset if it is stale or forced, after any stale upstream. A failed check is returned as a status."""
 
-    def look() -> Plan:
+    def fresh_plan() -> Plan:
         return Plan(Site(project, site, hashing=True))
 
     with explained_failures():
         for _ in range(_ATTEMPTS):
-            plan = look()
+            plan = fresh_plan()
             for upstream in upstream_of(asset):
                 if plan.status(day, upstream).state is State.STALE:
                     materialize(project, site, day, upstream)
-                    plan = look()
+                    plan = fresh_plan()
             status = plan.status(day, asset)
             if status.state in (State.NO_CRAWL, State.BLOCKED) or not (force or status.state is State.STALE):
                 return status
-            if _build_and_publish(plan, day, asset, force, look):
+            if _build_and_publish(plan, day, asset, force, fresh_plan):
                 force = False
-                if (status := look().status(day, asset)).state is not State.STALE:
+                if (status := fresh_plan().status(day, asset)).state is not State.STALE:
                     return status
     raise InputsChangedError(f"{site} {day}: the inputs of `{asset}` keep changing. Run again once they are complete.")
 
 
-def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Callable[[], Plan]) -> bool:
+def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, fresh_plan: Callable[[], Plan]) -> bool:
     """Builds and publishes the asset, or records its failed check. Returns False if the inputs changed meanwhile."""
     site, warehouse = plan.site, plan.site.project.warehouse
     inputs = plan.inputs(day, asset)
@@ -50,7 +50,7 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
         try:
             resolve_name(ASSETS[asset].build)(Build(plan, day, inputs, staging, force))
         except Exception as error:
-            if _is_overtaken(plan, look(), day, asset):
+            if _has_changed_meanwhile(plan, fresh_plan(), day, asset):
                 return False
             if not isinstance(error, CheckFailedError):
                 raise
@@ -58,7 +58,7 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
             warehouse.write_json(failure, {"inputs": inputs, "checks": [check]})
             return True
         # `gc` cannot run while the staging folder is open, so the files that the inputs name now will stay.
-        fresh = look()
+        fresh = fresh_plan()
         if fresh.inputs(day, asset) != inputs:
             return False
         # If another run has published the same result meanwhile, its files stay, since it may be reading them.
@@ -68,7 +68,7 @@ def _build_and_publish(plan: Plan, day: str, asset: str, force: bool, look: Call
     return True
 
 
-def _is_overtaken(plan: Plan, fresh: Plan, day: str, asset: str) -> bool:
+def _has_changed_meanwhile(plan: Plan, fresh: Plan, day: str, asset: str) -> bool:
     """Whether another run changed the files meanwhile. That can break a query with any of several errors."""
     then, now = plan.site, fresh.site
     return fresh.inputs(day, asset) != plan.inputs(day, asset) or any(

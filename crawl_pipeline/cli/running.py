@@ -150,7 +150,7 @@ class _Run:
             note_failed_run(self._project, site, day, message)
 
     def site(self, name: str) -> None:
-        plan = self._look(name)
+        plan = self._fresh_plan(name)
         if self._day is None:
             with suppress(StorageError), explained_failures():  # The day that has the fault reports it later.
                 plan.site.list_all()
@@ -167,7 +167,7 @@ class _Run:
                 break
         progress.report(name, len(days), len(days))
 
-    def _look(self, name: str) -> Plan:
+    def _fresh_plan(self, name: str) -> Plan:
         return Plan(Site(self._project, name, hashing=True))
 
     def _run_day(self, plan: Plan, day: str, is_latest: bool) -> Plan:
@@ -177,7 +177,7 @@ class _Run:
             return plan
         if self._rescope:
             plan.site.rescope(day)
-            plan = self._look(name)
+            plan = self._fresh_plan(name)
         work = [asset for asset in self._assets if asset == self._only or plan.status(day, asset).state is State.STALE]
         published = self._published(plan, day)
         # A day that has lost a file is up to date by its records, so it is built again by force.
@@ -186,11 +186,11 @@ class _Run:
         for assets, force in ((repair, "pages"), (work, self._only)):
             if assets and not errors:
                 errors = self._launcher.run(name, day, assets, force=force)
-                plan = self._look(name)
+                plan = self._fresh_plan(name)
         for error in errors:
             self._fail_and_note(name, day, error)
         if work or repair or is_latest:
-            self._answer_for(plan, day, worked=bool(work or repair), has_errors=bool(errors))
+            self._say_outcome(plan, day, worked=bool(work or repair), has_errors=bool(errors))
         if "pages" in work and (manifest := self._published(plan, day)) and manifest != published:
             for sentence in file_notes(plan.site, day, manifest, published):
                 say(f"  {sentence}")
@@ -201,7 +201,7 @@ class _Run:
             return plan.site.manifest(day)
         return None
 
-    def _answer_for(self, plan: Plan, day: str, worked: bool, has_errors: bool) -> None:
+    def _say_outcome(self, plan: Plan, day: str, worked: bool, has_errors: bool) -> None:
         statuses = {asset: plan.status(day, asset) for asset in self._assets}
         parts = []
         if (pages := statuses["pages"]).state is State.DONE:

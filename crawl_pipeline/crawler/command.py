@@ -70,7 +70,7 @@ def _run_crawler(project: Project, site: str, out: Path) -> str | None:
     arguments = [argument.replace("{out}", str(out)) for argument in settings.crawl]
     log = home_folder(project, "crawlers") / f"{site}.log"
     log.touch(mode=0o600)
-    sequel = f"Nothing was kept. What it printed is in {log}."
+    advice = f"Nothing was kept. What it printed is in {log}."
     with log.open("wb") as output, ExitStack() as stack:
         try:
             crawler = stack.enter_context(
@@ -84,12 +84,12 @@ def _run_crawler(project: Project, site: str, out: Path) -> str | None:
         try:
             code = crawler.wait(settings.crawl_timeout.total_seconds())
         except subprocess.TimeoutExpired:
-            return f"the crawler was stopped after its `crawl_timeout` of {settings.crawl_timeout}. {sequel}"
+            return f"the crawler was stopped after its `crawl_timeout` of {settings.crawl_timeout}. {advice}"
     if code not in settings.crawl_exit_codes:
         ending = (
             f"was ended by signal {-code}" if code < 0 else f"exited with {code}, which is not in `crawl_exit_codes`"
         )
-        return f"the crawler {ending}. {sequel}"
+        return f"the crawler {ending}. {advice}"
     if all(map(is_side_file, Location(str(out)).files())):
-        return f"the crawler wrote no crawl file in {{out}}. {sequel}"
+        return f"the crawler wrote no crawl file in {{out}}. {advice}"
     return None

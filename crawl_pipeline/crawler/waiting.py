@@ -93,10 +93,11 @@ def _put_in_place(folder: Path, day_folder: Location) -> None:
         return
     source, target = Location(str(folder)), day_folder
     sizes = {name: info.size for name, info in source.files().items()}
-    stored, others = _sort_out(target, source, sizes)
-    if _tops(sizes) & _tops(others):  # The user's own files are in the way, so the crawl gets a subfolder.
+    stored, others = _copies_and_others(target, source, sizes)
+    if _top_level_names(sizes) & _top_level_names(others):
+        # The user's own files are in the way, so the crawl gets a subfolder.
         target /= f"crawl-{fingerprint(sizes)[:8]}"
-        stored, _ = _sort_out(target, source, sizes)
+        stored, _ = _copies_and_others(target, source, sizes)
     names = sorted(sizes.keys() - stored, key=lambda name: (name == CRAWLED_MARKER, name))
     with _all_or_nothing(day_folder / UNFINISHED_MARKER, [target / name for name in names]):
         for name in names:
@@ -107,7 +108,7 @@ def _put_in_place(folder: Path, day_folder: Location) -> None:
         Path(target.url, CRAWLED_MARKER).touch()
 
 
-def _sort_out(target: Location, source: Location, sizes: dict[str, int]) -> tuple[set[str], set[str]]:
+def _copies_and_others(target: Location, source: Location, sizes: dict[str, int]) -> tuple[set[str], set[str]]:
     """Splits the files in `target` into exact copies of the crawl's files, and all the others."""
     present = target.files()
     alike = [name for name, info in present.items() if sizes.get(name) == info.size]
@@ -116,7 +117,7 @@ def _sort_out(target: Location, source: Location, sizes: dict[str, int]) -> tupl
     return stored, present.keys() - stored
 
 
-def _tops(paths: Iterable[str]) -> set[str]:
+def _top_level_names(paths: Iterable[str]) -> set[str]:
     return {path.partition("/")[0].casefold() for path in paths}
 
 

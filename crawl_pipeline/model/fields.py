@@ -23,7 +23,7 @@ _SECRET_HEADERS = ("set-cookie", "set-cookie2", "cookie", "authorization", "prox
 _SQL_TYPES = {"text": "varchar", "number": "double", "count": "bigint"}
 
 
-def _tried(method: Literal["select", "xpath"], language: str) -> AfterValidator:
+def _selector_check(method: Literal["select", "xpath"], language: str) -> AfterValidator:
     def check(selector: str) -> str:
         import turbohtml
 
@@ -57,8 +57,8 @@ class Selector(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
-    css: Annotated[str, _tried("select", "CSS")] | None = None
-    xpath: Annotated[str, _tried("xpath", "XPath")] | None = None
+    css: Annotated[str, _selector_check("select", "CSS")] | None = None
+    xpath: Annotated[str, _selector_check("xpath", "XPath")] | None = None
     header: Annotated[str, AfterValidator(_header)] | None = None
     column: str | None = None
     attribute: str | None = None

@@ -21,8 +21,8 @@ def day_assets(partitions: dg.MultiPartitionsDefinition, own_fields: Fields) -> 
 
 def _check_description(name: str, holds_when: str) -> str:
     # Dagster labels them all non-blocking, since the assets hold a failed result back themselves.
-    sequel = "the diff is published all the same" if name == "size_ratio" else "the asset is not published"
-    return f"{holds_when} If this fails, {sequel}."
+    consequence = "the diff is published all the same" if name == "size_ratio" else "the asset is not published"
+    return f"{holds_when} If this fails, {consequence}."
 
 
 def _definition(asset: str, partitions: dg.MultiPartitionsDefinition, own_fields: Fields) -> dg.AssetsDefinition:

@@ -75,7 +75,7 @@ class Broker:
             if not self.has_workers() and needs_workers:
                 raise PipelineError(NO_WORKERS)
 
-    def beat(self, task: str | None) -> None:
+    def send_heartbeat(self, task: str | None) -> None:
         """Say that a worker is alive, and what it is working on."""
         for key in (_WORKERS, f"{QUEUE}:running:{task}") if task else (_WORKERS,):
             self._redis.set(key, "", px=int(self.patience * 1000))

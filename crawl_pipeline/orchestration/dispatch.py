@@ -81,7 +81,7 @@ class _SentStep:
         if self._result is None:
             try:
                 with self._broker.explained():
-                    self._result = self._look()
+                    self._result = self._poll()
             except PipelineError as error:
                 if self._is_overdue():  # The step does not fail at once, since Redis may only be restarting.
                     self._result = {"failure": str(error)}
@@ -99,7 +99,7 @@ class _SentStep:
         """Stops waiting. Workers skip the steps of a run that has ended, and one that has begun may safely finish."""
         self._result = {}
 
-    def _look(self) -> Record | None:
+    def _poll(self) -> Record | None:
         broker = self._broker
         if not self._task:
             self._send()

@@ -42,16 +42,16 @@ class Worker:
             self._take(task.request.id, order)
 
         app.task(take, name=TASK, bind=True, shared=False)
-        threading.Thread(target=self._keep_beating, daemon=True).start()
+        threading.Thread(target=self._send_heartbeats, daemon=True).start()
         _log.setLevel(logging.INFO)
         # The solo pool is used because a step starts processes of its own, which Celery's default pool forbids.
         app.Worker(hostname=self._name, pool="solo", concurrency=1, quiet=True, without_heartbeat=True).start()
 
-    def _keep_beating(self) -> None:
+    def _send_heartbeats(self) -> None:
         while True:
             try:
                 with self._broker.explained():
-                    self._broker.beat(self._task)
+                    self._broker.send_heartbeat(self._task)
             except PipelineError as error:
                 _log.warning("%s", error)
             time.sleep(self._broker.patience / 4)
@@ -59,7 +59,7 @@ class Worker:
     def _take(self, task: str, order: Record) -> None:
         self._task = task
         try:
-            self._broker.beat(task)
+            self._broker.send_heartbeat(task)
             self._broker.put_result(task, self._attempt(order))
         finally:
             self._task = None

@@ -27,13 +27,13 @@ Mapper = Callable[[Job, Iterable[Any]], Iterator[Any]]
 _LEAST_MEMORY_EACH = 500_000_000
 
 # In a worker process, this names a file that the parent deletes to tell the worker to stop.
-_go_on: Path | None = None
+_keep_running: Path | None = None
 
 
 def flat_map(job: Job, items: Iterable[Any]) -> Iterator[Any]:
     """All that the job yields for each item, in order. A worker that is told to stop does so between items."""
     for item in items:
-        if _go_on and not _go_on.exists():
+        if _keep_running and not _keep_running.exists():
             raise CancelledError
         yield from job(item)
 
@@ -55,7 +55,7 @@ class Workers:
         self._pool: ProcessPoolExecutor | None = None
         self._resources = ExitStack()
         self._folder = self._resources.enter_context(scratch_folder())
-        self._go_on = self._folder / "go-on"
+        self._keep_running = self._folder / "go-on"
 
     def __enter__(self) -> "Workers":
         return self
@@ -63,7 +63,7 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         with self._resources:
             if self._pool:
-                self._go_on.unlink()  # Deleting a file works on a full disk, where making one would not.
+                self._keep_running.unlink()  # Deleting a file works on a full disk, where making one would not.
                 self._pool.shutdown(cancel_futures=True)
 
     def flat_map(self, job: Job, items: Iterable[Any], worthwhile: int = 6) -> Iterator[Any]:
@@ -83,7 +83,7 @@ class Workers:
         try:
             for item in items:
                 spooled = _spool([item], self._folder)
-                with _ctrl_c_held():
+                with _ctrl_c_blocked():
                     in_flight.append(self._pool.submit(_work, job, spooled))
                 if len(in_flight) > 2 * self._count:
                     yield from _unspool(in_flight.popleft().result())
@@ -96,13 +96,15 @@ class Workers:
             raise PipelineError("A worker process died, perhaps for lack of memory. Run again.") from error
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        self._go_on.touch()
+        self._keep_running.touch()
         # Forking a process that runs DuckDB's or Dagster's threads is unsafe.
-        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _follow_parent, (self._go_on,))
+        return ProcessPoolExecutor(
+            self._count, multiprocessing.get_context("spawn"), _follow_parent, (self._keep_running,)
+        )
 
 
 @contextmanager
-def _ctrl_c_held() -> Iterator[None]:
+def _ctrl_c_blocked() -> Iterator[None]:
     """Blocks SIGINT. A worker started meanwhile inherits that, and never sees Ctrl-C, even during its imports."""
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
@@ -130,10 +132,10 @@ def _unspool(path: Path) -> Iterator[Any]:
             yield pickle.load(file)
 
 
-def _follow_parent(go_on: Path) -> None:
+def _follow_parent(keep_running: Path) -> None:
     """Sets up a worker process to stop when its parent says so, and to exit if the parent is killed."""
-    global _go_on
-    _go_on = go_on
+    global _keep_running
+    _keep_running = keep_running
 
     def wait() -> None:
         parent = multiprocessing.parent_process()

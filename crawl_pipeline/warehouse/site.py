@@ -123,9 +123,9 @@ class Site:
             return self.latest_crawl()
         return day if day in self.folders and self.has_crawl(day) else None
 
-    def latest_crawl(self, until: str | None = None) -> str | None:
+    def latest_crawl(self) -> str | None:
         """Returns the latest day with a crawl, without listing the folders of earlier days."""
-        return next((day for day in reversed(self.folders) if day <= (until or day) and self.has_crawl(day)), None)
+        return next((day for day in reversed(self.folders) if self.has_crawl(day)), None)
 
     def days_before(self, day: str) -> Iterator[str]:
         """Yields the earlier days, latest first."""

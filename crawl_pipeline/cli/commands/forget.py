@@ -23,13 +23,15 @@ def command(
 
     check_day_option(day)
     opened = Project.open(project)
-    look = Site(opened, opened.choose_site(site))
+    chosen = Site(opened, opened.choose_site(site))
     with progress_bars():
         if file:
-            forget_file(look, day, file)
-            materialize(opened, look.name, day, "pages")
+            forget_file(chosen, day, file)
+            materialize(opened, chosen.name, day, "pages")
         else:
-            forget_day(look, day)
-    say(f"Forgot {f'{file} of ' if file else ''}{look.name} {day}. Use `crawl-pipeline run`, and then `gc`.")
-    if not file and Site(opened, look.name).has_crawl(day):
-        note(f"note: {look.crawls / day} still holds files. Move them away, or the next run builds the day from them.")
+            forget_day(chosen, day)
+    say(f"Forgot {f'{file} of ' if file else ''}{chosen.name} {day}. Use `crawl-pipeline run`, and then `gc`.")
+    if not file and Site(opened, chosen.name).has_crawl(day):
+        note(
+            f"note: {chosen.crawls / day} still holds files. Move them away, or the next run builds the day from them."
+        )

@@ -19,8 +19,8 @@ def command(
     from crawl_pipeline.warehouse.site import Site
 
     opened = Project.open(project)
-    look = Site(opened, opened.choose_site(site))
-    names = restore_files(look, day, file)
+    chosen = Site(opened, opened.choose_site(site))
+    names = restore_files(chosen, day, file)
     with progress_bars():
-        materialize(opened, look.name, day, "pages")
-    say(f"Restored {', '.join(names)} to {look.name} {day}. `crawl-pipeline run` builds the rest.")
+        materialize(opened, chosen.name, day, "pages")
+    say(f"Restored {', '.join(names)} to {chosen.name} {day}. `crawl-pipeline run` builds the rest.")

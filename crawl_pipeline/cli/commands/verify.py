@@ -15,12 +15,12 @@ def command(site: SitesOption = None, project: ProjectOption = None) -> None:
     opened, verifier, faults = Project.open(project), Verifier(), 0
     with progress_bars():
         for name in opened.choose_sites(site):
-            look = Site(opened, name)
-            for number, day in enumerate(look.folders, start=1):
-                for fault in verifier.faults(look, day):
+            chosen = Site(opened, name)
+            for number, day in enumerate(chosen.folders, start=1):
+                for fault in verifier.faults(chosen, day):
                     faults += 1
                     say(fault)
-                progress.report(name, number, len(look.folders))
+                progress.report(name, number, len(chosen.folders))
     say(f"Checked {counted(len(verifier.checked), 'file')}: {faults or 'none'} missing or damaged.")
     if old := verifier.without_checksum:
         say(f"Of those, {old:,} have format version 1 and so no checksum. They were only read to their end.")

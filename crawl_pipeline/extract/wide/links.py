@@ -29,7 +29,7 @@ def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: s
     hrefs = links["href"].fill_null("").dictionary_encode()
     # To resolve each URL only once, links are reduced to distinct targets (an href and its base), and those to distinct
     # stems (a target without its fragment).
-    targets, bases, target_of_link = distinct_pairs(hrefs, _least_bases(hrefs, pages, sources.indices))
+    targets, bases, target_of_link = distinct_pairs(hrefs, _shortest_bases(hrefs, pages, sources.indices))
     stems, fragments = _cut_fragments(targets.dictionary_decode())
     stems, bases, stem_of_target = distinct_pairs(stems.dictionary_encode(), bases)
     stems, bases = stems.dictionary_decode(), bases.dictionary_decode()
@@ -53,10 +53,10 @@ def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: s
     texts = links["text"].dictionary_encode()
     of_text = {"text": tidy(pc.utf8_slice_codeunits(texts.dictionary, 0, MAX_TEXT_LENGTH))}
     wide = (
-        _spread(of_page, sources.indices)
-        | _spread(of_stem, stem_of_target.take(target_of_link))
-        | _spread(of_target, target_of_link)
-        | _spread(of_text, texts.indices)
+        _per_link(of_page, sources.indices)
+        | _per_link(of_stem, stem_of_target.take(target_of_link))
+        | _per_link(of_target, target_of_link)
+        | _per_link(of_text, texts.indices)
     )
     wide["rel_nofollow"] = links["nofollow"]
     wide["nofollow"] = pc.or_kleene(links["nofollow"], pages["nofollow"].take(sources.indices))
@@ -73,7 +73,7 @@ def _listed_pages(urls: pa.Array) -> Columns:
     return {"url": urls, "base": pa.nulls(len(urls), pa.string()), "nofollow": pa.repeat(False, len(urls))}
 
 
-def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Array) -> pa.DictionaryArray:
+def _shortest_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Array) -> pa.DictionaryArray:
     """Returns, for each link, the shortest prefix of its page's base URL that is needed to resolve its href.
 
     That is nothing for an absolute href, the origin for /path, the folder for a relative path, and otherwise the whole
@@ -81,7 +81,7 @@ def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Arr
     """
     texts, whole = hrefs.dictionary, pc.coalesce(pages["base"], pages["url"])
 
-    def cut_down(pattern: str) -> pa.Array:
+    def prefix(pattern: str) -> pa.Array:
         """Cuts each base to the pattern. A page with no `base` keeps its whole URL, which may not be serialised."""
         return pc.coalesce(pc.struct_field(pc.extract_regex(pages["base"], f"^(?P<part>{pattern})"), 0), whole)
 
@@ -89,7 +89,7 @@ def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Arr
         pc.or_(pc.greater_equal(texts, "A"), pc.starts_with(texts, ".")), pc.match_substring(texts, ":")
     )
     tests = [is_absolute(texts), pc.starts_with(texts, "/"), is_in_folder]
-    parts = [pa.repeat("", len(whole)), cut_down("https?://[^/]*/"), cut_down("https?://[^?#]*/"), whole]
+    parts = [pa.repeat("", len(whole)), prefix("https?://[^/]*/"), prefix("https?://[^?#]*/"), whole]
     part_of_href = np.select([np.asarray(test) for test in tests], range(len(tests)), len(tests))
     places = part_of_href[hrefs.indices.to_numpy()] * len(whole) + page_of_link.to_numpy()
     return pa.concat_arrays(parts).dictionary_encode().take(places)
@@ -107,7 +107,7 @@ def _cut_fragments(hrefs: pa.Array) -> tuple[pa.Array, pa.Array]:
     return pc.if_else(is_cut, pc.list_element(halves, 0), hrefs), pc.if_else(is_cut, fragments, "")
 
 
-def _spread(columns: Columns, places: pa.Array) -> Columns:
+def _per_link(columns: Columns, places: pa.Array) -> Columns:
     """Expands the stored columns from one row for each distinct value to one row for each link."""
     return {
         name: (values.dictionary_encode() if values.type == pa.string() else values).take(places)

@@ -21,7 +21,7 @@ _BLOCK_BYTES = 2**20
 
 
 def seal(path: Path) -> None:
-    place = _place(path)
+    place = _digits_offset(path)
     assert place, f"{path} was written without a record"
     digits = _digest(path, place)
     with path.open("r+b") as file:
@@ -31,7 +31,7 @@ def seal(path: Path) -> None:
 
 def is_intact(path: Path) -> bool | None:
     """Whether the checksum matches. Returns None for a file that has none, as in format version 1."""
-    if not (place := _place(path)):
+    if not (place := _digits_offset(path)):
         return None
     with path.open("rb") as file:
         file.seek(place)
@@ -50,7 +50,7 @@ def refuse_damaged(files: Sequence[Path | Location]) -> None:
             raise DamagedError(f"{path} is damaged: its checksum does not match")
 
 
-def _place(path: Path) -> int | None:
+def _digits_offset(path: Path) -> int | None:
     """Returns the offset of the checksum's digits. Only the record is searched, so crawled text cannot mislead."""
     if not path.stat().st_size:
         return None
