@@ -21,8 +21,8 @@ def day_assets(partitions: dg.MultiPartitionsDefinition, own_fields: Fields) -> 
 
 def _check_description(name: str, holds_when: str) -> str:
     # Dagster labels them all non-blocking, since the assets hold a failed result back themselves.
-    sequel = "the diff is published all the same" if name == "size_ratio" else "the asset is not published"
-    return f"{holds_when} If this fails, {sequel}."
+    consequence = "the diff is published all the same" if name == "size_ratio" else "the asset is not published"
+    return f"{holds_when} If this fails, {consequence}."
 
 
 def _definition(asset: str, partitions: dg.MultiPartitionsDefinition, own_fields: Fields) -> dg.AssetsDefinition:
@@ -51,7 +51,7 @@ def _definition(asset: str, partitions: dg.MultiPartitionsDefinition, own_fields
         with project.opened() as opened:
             status = materialize(opened, site, day, asset, force=context.run.tags.get(FORCE_TAG) == asset)
         checks = status.checks
-        if status.state is State.NO_CRAWL:  # recorded as such, so that a backfill over a gap goes on
+        if status.state is State.NO_CRAWL:  # The step succeeds, so that a backfill goes on past a day with no crawl.
             checks = [Check(name, True, "There is no crawl for this day.") for name in ASSETS[asset].checks]
         results = [
             dg.AssetCheckResult(check_name=check.name, asset_key=asset, passed=check.passed, description=check.message)

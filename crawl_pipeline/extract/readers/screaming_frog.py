@@ -6,7 +6,7 @@ from crawl_pipeline.model.fields import PAGE_FIELDS, compared_fields
 # Headers match without their punctuation, so `Status Code` is also the German `Status-Code`.
 _PAGE_SPELLINGS = {
     "url": ("Address", "Adresse", "Dirección", "Indirizzo"),
-    # Only for a `columns` setting that calls the address so.
+    # No header means this by default, but the `columns` setting may map the address to `final_url`.
     "final_url": (),
     "content_type": (
         "Content Type",
@@ -49,7 +49,11 @@ _PAGE_SPELLINGS = {
     ),
     "crawl_time": ("Crawl Timestamp", "Horodatage du crawl", "Marca temporal del rastreo", "Crawlzeitstempel"),
 }
-_OWN_HEADERS = ("Meta Robots 1", "Indexability", *(field.headers["screaming_frog"][0] for field in PAGE_FIELDS))
+_OWN_HEADERS = (
+    "Meta Robots 1",
+    "Indexability",
+    *(header for field in PAGE_FIELDS for header in field.headers.get("screaming_frog", ())[:1]),
+)
 _COMPARED = {"meta_robots", *(field.column for field in compared_fields(()))}
 
 
@@ -59,7 +63,7 @@ def is_tree_view(headers: Headers) -> bool:
 
 
 def _is_page_export(found: Found, headers: Headers) -> bool:
-    # Where the setting names the address, as it might for any table, something else must point to this crawler.
+    # The `columns` setting can map the address of any table, so then another header must point to Screaming Frog.
     is_frog = (
         not headers.is_mapped("url", "final_url")
         or headers.has(*_OWN_HEADERS)
@@ -87,7 +91,7 @@ SCREAMING_FROG_LINKS = Format(
             *("Anker", "Ankertext", "Ancora", "Ancoraggio", "Testo di ancoraggio"),
         ),
         "follow": ("Follow", "Suivre", "Seguir", "Folgen", "Segui"),
-        # Only other crawlers that share the query have it.
+        # Screaming Frog has no such column, but the other formats that share its SQL do.
         "nofollow": (),
         "rel": ("Rel",),
     },

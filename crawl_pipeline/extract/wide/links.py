@@ -1,4 +1,4 @@
-"""A link's wide row, with both ends in every form. Its texts are dictionaries, which Parquet stores as they are."""
+"""Makes the links' wide rows, with both ends in every URL form. Texts stay dictionary-encoded up to the file."""
 
 import numpy as np
 import pyarrow as pa
@@ -23,12 +23,13 @@ _NAMES = [column.name for column in CHUNK_LINKS]
 
 
 def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: str, rewrite: Rewrite) -> pa.Table:
-    """The links belong to `fetches`. Without those they are a link table's, and name their own sources."""
+    """Widens the links of `fetches`. If that is None, they come from a link table and name their own sources."""
     sources = links["position" if fetches else "src"].dictionary_encode()
     pages = _fetched_pages(fetches, sources.dictionary) if fetches else _listed_pages(sources.dictionary)
     hrefs = links["href"].fill_null("").dictionary_encode()
-    # A link has a target, which is an href on a base. Targets that differ only in their fragment share a stem.
-    targets, bases, target_of_link = distinct_pairs(hrefs, _least_bases(hrefs, pages, sources.indices))
+    # To resolve each URL only once, links are reduced to distinct targets (an href and its base), and those to distinct
+    # stems (a target without its fragment).
+    targets, bases, target_of_link = distinct_pairs(hrefs, _shortest_bases(hrefs, pages, sources.indices))
     stems, fragments = _cut_fragments(targets.dictionary_decode())
     stems, bases, stem_of_target = distinct_pairs(stems.dictionary_encode(), bases)
     stems, bases = stems.dictionary_decode(), bases.dictionary_decode()
@@ -43,7 +44,7 @@ def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: s
     of_stem = named("dst", dst) | {
         "href": pc.if_else(pc.or_(is_absolute(stems), may_hold_password(stems)), None, stems)
     }
-    # Text that does not parse has no fragment to lose.
+    # The canonical form drops the fragment, unless the text does not parse as a URL.
     kept = pc.if_else(dst["origin"].is_valid().take(stem_of_target), "", fragments)
     of_target = {
         name: pc.binary_join_element_wise(dst[form].take(stem_of_target), ends, "")
@@ -52,10 +53,10 @@ def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: s
     texts = links["text"].dictionary_encode()
     of_text = {"text": tidy(pc.utf8_slice_codeunits(texts.dictionary, 0, MAX_TEXT_LENGTH))}
     wide = (
-        _spread(of_page, sources.indices)
-        | _spread(of_stem, stem_of_target.take(target_of_link))
-        | _spread(of_target, target_of_link)
-        | _spread(of_text, texts.indices)
+        _per_link(of_page, sources.indices)
+        | _per_link(of_stem, stem_of_target.take(target_of_link))
+        | _per_link(of_target, target_of_link)
+        | _per_link(of_text, texts.indices)
     )
     wide["rel_nofollow"] = links["nofollow"]
     wide["nofollow"] = pc.or_kleene(links["nofollow"], pages["nofollow"].take(sources.indices))
@@ -72,26 +73,33 @@ def _listed_pages(urls: pa.Array) -> Columns:
     return {"url": urls, "base": pa.nulls(len(urls), pa.string()), "nofollow": pa.repeat(False, len(urls))}
 
 
-def _least_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Array) -> pa.DictionaryArray:
-    """The least of its page's URL that each href depends on. Pages that share it share the parsing."""
+def _shortest_bases(hrefs: pa.DictionaryArray, pages: Columns, page_of_link: pa.Array) -> pa.DictionaryArray:
+    """Returns, for each link, the shortest prefix of its page's base URL that is needed to resolve its href.
+
+    That is nothing for an absolute href, the origin for /path, the folder for a relative path, and otherwise the whole
+    URL. Pages with the same prefix then share the work of resolving an href.
+    """
     texts, whole = hrefs.dictionary, pc.coalesce(pages["base"], pages["url"])
 
-    def cut_down(pattern: str) -> pa.Array:
-        """Only a serialised base can be."""
+    def prefix(pattern: str) -> pa.Array:
+        """Cuts each base to the pattern. A page with no `base` keeps its whole URL, which may not be serialised."""
         return pc.coalesce(pc.struct_field(pc.extract_regex(pages["base"], f"^(?P<part>{pattern})"), 0), whole)
 
     is_in_folder = pc.and_not(
         pc.or_(pc.greater_equal(texts, "A"), pc.starts_with(texts, ".")), pc.match_substring(texts, ":")
     )
     tests = [is_absolute(texts), pc.starts_with(texts, "/"), is_in_folder]
-    parts = [pa.repeat("", len(whole)), cut_down("https?://[^/]*/"), cut_down("https?://[^?#]*/"), whole]
+    parts = [pa.repeat("", len(whole)), prefix("https?://[^/]*/"), prefix("https?://[^?#]*/"), whole]
     part_of_href = np.select([np.asarray(test) for test in tests], range(len(tests)), len(tests))
     places = part_of_href[hrefs.indices.to_numpy()] * len(whole) + page_of_link.to_numpy()
     return pa.concat_arrays(parts).dictionary_encode().take(places)
 
 
 def _cut_fragments(hrefs: pa.Array) -> tuple[pa.Array, pa.Array]:
-    """A fragment has no part in resolving the rest, unless white space stands around it or its # is a password's."""
+    """Splits each href into a stem and a fragment, which does not affect how the stem resolves.
+
+    An href stays whole if white space ends it or comes just before the #, or if the # may be part of a password.
+    """
     stays_whole = pc.match_substring_regex(hrefs, rf"[\x00- ](?:#|$)|{MAYBE_PASSWORD}")
     halves = pc.split_pattern(hrefs, "#", max_splits=1)
     is_cut = pc.and_not(pc.equal(pc.list_value_length(halves), 2), stays_whole)
@@ -99,8 +107,8 @@ def _cut_fragments(hrefs: pa.Array) -> tuple[pa.Array, pa.Array]:
     return pc.if_else(is_cut, pc.list_element(halves, 0), hrefs), pc.if_else(is_cut, fragments, "")
 
 
-def _spread(columns: Columns, places: pa.Array) -> Columns:
-    """Those that are stored, with a row for each link."""
+def _per_link(columns: Columns, places: pa.Array) -> Columns:
+    """Expands the stored columns from one row for each distinct value to one row for each link."""
     return {
         name: (values.dictionary_encode() if values.type == pa.string() else values).take(places)
         for name, values in columns.items()

@@ -21,7 +21,7 @@ _BLOCK_BYTES = 2**20
 
 
 def seal(path: Path) -> None:
-    place = _place(path)
+    place = _digits_offset(path)
     assert place, f"{path} was written without a record"
     digits = _digest(path, place)
     with path.open("r+b") as file:
@@ -30,8 +30,8 @@ def seal(path: Path) -> None:
 
 
 def is_intact(path: Path) -> bool | None:
-    """None for a file that has no checksum, as those of format version 1 have none."""
-    if not (place := _place(path)):
+    """Whether the checksum matches. Returns None for a file that has none, as in format version 1."""
+    if not (place := _digits_offset(path)):
         return None
     with path.open("rb") as file:
         file.seek(place)
@@ -50,8 +50,8 @@ def refuse_damaged(files: Sequence[Path | Location]) -> None:
             raise DamagedError(f"{path} is damaged: its checksum does not match")
 
 
-def _place(path: Path) -> int | None:
-    """Where the digits start. The record ends a Parquet file and starts any other, so crawled text cannot mislead."""
+def _digits_offset(path: Path) -> int | None:
+    """Returns the offset of the checksum's digits. Only the record is searched, so crawled text cannot mislead."""
     if not path.stat().st_size:
         return None
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
