@@ -25,7 +25,7 @@ def build_snapshot(build: Build) -> None:
     with build.database() as db:
         # The footer is written before the check runs, but the file is published only if it passes.
         rows = write_snapshot(db, merged, scope, path, build.record(SELF_DIFF_PASSED, scope=scope))
-        if merged.manifest.facts.documents and not rows:  # every diff would be empty, whatever happened
+        if merged.manifest.facts.documents and not rows:  # With no rows, every diff would be empty whatever happened.
             raise PipelineError(
                 f"{build.site.name} {build.day}: `include` {scope['include']} and `exclude` {scope['exclude']} leave "
                 "no page. They are matched against whole URLs. Correct them, and use `crawl-pipeline run --rescope`."
@@ -55,7 +55,8 @@ def self_diff(db: Database, path: Path) -> Check:
     """Runs the diff's own SQL on the snapshot and itself, with no tolerance."""
     db.parquet_view("snapshot", [path], tables.snapshot(db.own_fields))
     db.execute("create schema if not exists previous; create or replace view previous.snapshot as from main.snapshot")
-    # Equal fingerprints would leave the diff nothing to look at. Its joins get a sample, and its comparison every row.
+    # All fingerprints are equal, so suspects are forced: a sample goes through the joins, and then every row through
+    # the comparison of fields.
     db.execute("create or replace table suspects as select url_key from snapshot limit $rows", rows=_ROWS_JOINED)
     params = {"presence_known": True, "is_crawled": True, "lcp_tolerance": 0.0, "score_tolerance": 0.0}
     for pairs in ("models/diff/pairs", "checks/self_pairs")[: 2 if db.count("snapshot") > _ROWS_JOINED else 1]:

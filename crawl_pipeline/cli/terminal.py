@@ -56,7 +56,7 @@ def progress_bars() -> Iterator[None]:
     from rich.progress import Progress, TaskID
 
     bars: dict[str, TaskID] = {}
-    # A descriptor of its own, since a Dagster instance may capture stderr while a step runs.
+    # The bars get their own descriptor, since a Dagster instance may capture stderr while a step runs.
     with (
         os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal,
         Progress(console=Console(file=terminal), transient=True, redirect_stdout=sys.stdout.isatty()) as display,

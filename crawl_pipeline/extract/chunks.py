@@ -43,7 +43,7 @@ class Task:
 
 
 def chunk_facts(warehouse: Warehouse, versions: Sequence[str]) -> dict[str, ChunkFacts | Rejection]:
-    """What came of each version that has been read."""
+    """Returns the facts or the rejection of each version that has been read."""
 
     def facts(version: str) -> ChunkFacts | Rejection | None:
         _, pages = warehouse.chunk_files(version)
@@ -74,11 +74,12 @@ def extract(tasks: Sequence[Task], shaping: Shaping, warehouse: Warehouse, memor
     groups = sorted(group_tasks(tasks), key=_size, reverse=True)
     processes = processes_within(memory_limit)
     total = _size(tasks)
-    # A group to a process is the cheapest way, unless the others would wait for it. Then they share its parsing.
+    # A worker reads a whole group, which is cheapest. A group so large that the other workers would wait for it is read
+    # here, and all the workers share its parsing.
     fair_share = 1.2 * total / processes
     apart = [group for group in groups if _size(group) <= fair_share]
     here = [group for group in groups if _size(group) > fair_share]
-    # The staging folder is this process's, so that it goes even if a worker is killed.
+    # This process owns the staging folder, so that it is removed even if a worker is killed.
     with warehouse.staging() as staging, Workers(processes) as workers:
         extract_group = partial(_extract_group, shaping=shaping, warehouse=warehouse, staging=staging)
         sizes_apart = workers.flat_map(extract_group, apart, worthwhile=2)
@@ -98,12 +99,13 @@ def _extract_group(
             folder = Path(own, str(number))
             folder.mkdir()
             rejection = _stage_chunk(task, shaping, folder, mapper)
-            # The version stands for the bytes that were hashed, and must never name any others.
+            # The version names the bytes that were hashed, so a file that has changed since must not be published under
+            # it.
             if task.file.info().stamp != task.info.stamp:
                 raise InputsChangedError(f"{task.file} changed while it was being read. Run again once it is complete.")
             if rejection is None:
                 files = (folder / "links.parquet", folder / "pages.parquet")
-                # The context holds this run's lease.
+                # The context is copied to the thread, since it holds this run's lease.
                 publishing.append(
                     publishers.submit(copy_context().run, warehouse.add, warehouse.chunk(task.version), *files)
                 )
@@ -148,7 +150,7 @@ def _wide_rows(
 
 
 def _counted(batches: Iterable[WideRows], counts: Counter[str], task: Task, datasource: str) -> Iterator[WideRows]:
-    """Adds up their `counts` as they pass."""
+    """Passes the batches on, and adds their numbers of rows to `counts`."""
     for name, rows in batches:
         if name == "links":
             counts["links"] += len(rows)

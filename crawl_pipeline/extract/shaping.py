@@ -19,7 +19,7 @@ class Shaping:
 
     @classmethod
     def of(cls, settings: SiteSettings, rewrite: Rewrite) -> "Shaping":
-        """The `rewrite` rules are given apart, since a published day keeps those that it was first read with."""
+        """`rewrite` is a separate argument, since a published day keeps the rules that it was first read with."""
         return cls(rewrite, settings.columns, settings.own_fields)
 
     def version(self, digest: str) -> str:

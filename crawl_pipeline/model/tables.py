@@ -18,7 +18,7 @@ from crawl_pipeline.model.fields import (
 )
 
 FORMAT_VERSION = 2
-# Stands in a file's record until the file is published, when storage/checksums.py fills in the digits.
+# A file's record holds this until it is published, when warehouse/storage/checksums.py fills in the digits.
 BLANK_CHECKSUM = "xxh3-128:" + "0" * 32
 
 
@@ -255,7 +255,7 @@ def snapshot(own: Fields, recorded: Collection[str] | None = None) -> Table:
 
 
 def public(table: Table) -> Table:
-    """With a site's own fields under the names that its settings give them."""
+    """Returns the table with a site's own fields under the names that its settings give them."""
     return tuple(c._replace(name=c.name.removeprefix(OWN_PREFIX), stored_as=c.stored_name) for c in table)
 
 

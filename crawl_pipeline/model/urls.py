@@ -14,7 +14,7 @@ from xxhash import xxh3_64_intdigest
 
 from crawl_pipeline.model.limits import MAX_URL_LENGTH
 
-Rewrite = Sequence[tuple[str, str]]  # a pattern and its replacement
+Rewrite = Sequence[tuple[str, str]]  # Each rule is a pattern and its replacement.
 
 # A fragment that names a view of a single-page app, as #/dash and #!dash do. A bare #/ is the app's own page.
 ROUTE = r"#(?:!?/|!)[^/]"
@@ -22,7 +22,7 @@ ROUTE = r"#(?:!?/|!)[^/]"
 DISGUISED_MAIL = "/cdn-cgi/l/email-protection"
 
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
-# The same in text that does not parse, perhaps because its password holds a / ? or #.
+# This finds credentials in text that does not parse, perhaps because its password holds a / ? or #.
 _LOOSE_CREDENTIALS = re.compile(
     r"""^( [\x00-\x20]*+ (?: (?:https?|ftp|wss?): | (?:[a-z][a-z0-9+.-]*:)? [/\\][\t\n\r]*[/\\] ) [/\\\t\n\r]*+ )
     (?: [^/?#:@\[]*+ : (?!\d*[/?#]) [^@]*+ )?  # a user, and what is no port
@@ -32,7 +32,8 @@ _LOOSE_CREDENTIALS = re.compile(
 _ESCAPE = re.compile(r"%([0-7][0-9A-F])")
 # What crawlers and servers spell in several ways: escapes, a stray %, and what browsers send raw but wget escapes.
 _RESPELLABLE = re.compile(r"%[0-9A-Fa-f]{2}|[%|^`{}\\]")
-# A class or a quotation, which is stepped over; an escaped character; or an escape of the URL's own.
+# Matches one token of a user's pattern: a character class or a quoted run, which is left alone; a backslash escape; or
+# a percent-escape or backtick.
 _PATTERN_TOKEN = re.compile(
     r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]])*\]|\\Q.*?(?:\\E|$)|\\(?P<escaped>.)|(?P<plain>%[0-9A-Fa-f]{2}|`)"
 )
@@ -63,7 +64,7 @@ _NAMESPACE = NAMESPACE_URL.bytes
 class UrlForms(NamedTuple):
     resolved: str
     can_rank: bool
-    origin: str | None  # None where the text does not parse
+    origin: str | None  # It is None if the text does not parse.
     canonical: str
     normalized: str
     normid: bytearray
@@ -103,7 +104,7 @@ def forms(text: str, base: str = "", rewrite: Rewrite = ()) -> UrlForms:
 
 
 def forms_of_all(texts: Iterable[str], bases: Iterable[str], rewrite: Rewrite) -> list[list[Any]]:
-    """A list for each field of UrlForms."""
+    """Returns the forms of many URLs, as one list for each field of UrlForms."""
     rules = tuple(map(tuple, rewrite))
     # One flat list keeps no tuple alive, which the garbage collector would walk again and again.
     values: list[Any] = []
@@ -148,11 +149,11 @@ def key(canonical: str) -> int:
 
 
 def _unparsed(text: str) -> str:
-    """With the brackets, it still does not parse."""
+    """Hides the credentials in text that is not a URL. The brackets keep the result from parsing as one."""
     return _LOOSE_CREDENTIALS.sub(r"\1[hidden]", text)[:MAX_URL_LENGTH]
 
 
-@lru_cache(maxsize=2**12)  # many hrefs come to the same URL
+@lru_cache(maxsize=2**12)  # Many hrefs resolve to the same URL.
 def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> tuple[Any, ...]:
     url = resolved if parses else None
     canonical = url.partition("#")[0] if url else resolved
@@ -169,7 +170,7 @@ def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> tuple[Any, ...]:
 
 
 def _respelled(text: str) -> str:
-    """One spelling for each character that is no delimiter: the one that wget sends for the bare character."""
+    """Gives each character that is not a delimiter one spelling, escaped or not: the one that wget sends."""
     return _RESPELLABLE.sub(_one_spelling, text)
 
 

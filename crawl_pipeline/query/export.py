@@ -76,14 +76,15 @@ def stream(
     with ThreadPoolExecutor(1) as pool, os.fdopen(reading, "rb") as pipe:
         query = pool.submit(produce)
         try:
-            while len(block := pipe.read(_BLOCK_BYTES) + pipe.readline()) >= _BLOCK_BYTES:  # no character is cut
+            # A block ends at a line end, so that no character is cut in two.
+            while len(block := pipe.read(_BLOCK_BYTES) + pipe.readline()) >= _BLOCK_BYTES:
                 yield _escaped(block, spell)
         except BaseException:
             connection.interrupt()
-            while pipe.read(_BLOCK_BYTES):  # a writer that is waiting cannot see the interrupt
+            while pipe.read(_BLOCK_BYTES):  # The pipe is drained, since a blocked writer cannot see the interrupt.
                 pass
             raise
-        query.result()  # before the last block, so that a query which fails early prints nothing
+        query.result()  # This raises before the last block, so that a query which fails early prints nothing.
         yield _escaped(block, spell)
 
 
@@ -106,7 +107,7 @@ def _for_spreadsheets(value: str, kind: str) -> str:
     if is_number(kind) or kind in ("BOOLEAN", "UUID"):
         return value
     text = f"{value}::varchar"
-    # All that can start a formula comes before the letters, so most text is spared the pattern.
+    # Every character that can start a formula sorts before the letters, so most text skips the pattern.
     return f"if(ascii({text}) < ascii('A') and regexp_matches({text}, '{_FORMULA}'), '''' || {text}, {text})"
 
 
@@ -121,7 +122,7 @@ def _for_json(value: str, kind: str) -> str:
 
 
 def _escaped(block: bytes, spell: Callable[[str], str]) -> bytes:
-    """Looks at each distinct character once. A regular expression would take longer than the query."""
+    """Escapes control characters. Each distinct one is tested once, since a regex would take longer than the query."""
     for character in set(block.translate(None, delete=_PLAIN_ASCII).decode()):
         if (spelled := spell(character)) != character:
             block = block.replace(character.encode(), spelled.encode())

@@ -14,7 +14,7 @@ from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
 
 
 def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
-    """Returns, for each view that cannot be offered, the reason why. No view stands empty for one that is missing."""
+    """Creates the day's views. One that cannot be made is left out, never empty, and is returned with the reason."""
     site = plan.site
     Merged.open(site.project.warehouse, site.published_manifest(day).merged).create_views(db)
     db.connection.create_function("url_key", urls.key)
@@ -41,7 +41,7 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
 
 
 def create_ranks_view(db: Database, view: str, plan: Plan, day: str | None) -> None:
-    """It is empty where there is no such day, or the day has no ranks."""
+    """Creates a view of a day's ranks, which is empty if there is no such day or it has no ranks."""
     is_ranked = day and plan.published(day, "pagerank")
     db.parquet_view(view, [plan.site.published / str(day) / RANKS_FILE] if is_ranked else [], tables.PAGERANK)
 
@@ -63,7 +63,7 @@ def create_diff_views(db: Database, plan: Plan, day: str) -> str | None:
             db.view(rows, "models/diff/changes", day_before=previous_day)
         else:
             db.parquet_view(rows, [folder / f"{name}.parquet"], table)
-        # Only people need an order, and it is not free.
+        # Sorting costs time, so only the view that people query is sorted.
         db.execute(
             f"create view {name} as {db.text('views/changes') if name == 'changes' else f'from {rows} order by url'}"
         )
@@ -91,7 +91,7 @@ def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
 
     @cache
     def of_every_day(name: str) -> list[str]:
-        """DuckDB asks when a history view is read, so no other query pays for the listing."""
+        """Lists every day's file of this name. It runs only when a history view is read, which spares other queries."""
         paths = (path.partition("/") for path in folder.files())
         files = [folder / each / name for each, _, file in paths if file == name and is_day(each)]
         refuse_damaged(files)

@@ -25,7 +25,7 @@ class Layout(StrEnum):
     """Parquet options, by how a file is used."""
 
     COMPACT = "compression zstd, compression_level 1"
-    # Text that every diff scans: decoding it takes most of the time.
+    # This is for text that every diff scans, where decompressing takes most of the time.
     QUICK = "compression lz4"
 
 
@@ -36,7 +36,7 @@ def sql_text(name: str) -> str:
 
 
 def literal_path(path: Path | Location) -> str:
-    """DuckDB treats even a bound path as a glob."""
+    """Escapes a path, since DuckDB treats even a bound one as a glob."""
     return glob.escape(str(path))
 
 
@@ -156,7 +156,8 @@ class Database:
             copy (select {columns} from ({self.text(sql)})) to $target
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
-        with self._with_setting("preserve_insertion_order", False):  # to keep it, the writer would hold a copy
+        # To keep the order, the writer would hold a copy of the rows.
+        with self._with_setting("preserve_insertion_order", False):
             return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])
 
     @contextmanager
@@ -169,6 +170,6 @@ class Database:
             self.execute(f"set {name} = $value", value=before)
 
     def _read_ahead(self, wanted: bool) -> None:
-        """It saves waiting for S3. On a disk, where the system reads ahead already, it only costs time and memory."""
+        """Turns read-ahead on or off. It hides the latency of S3, but on a disk it only costs time and memory."""
         self.execute("set global read_ahead_depth = $depth", depth=-1 if wanted else 0)
         self.execute("set global disable_parquet_prefetching = $disabled", disabled=not wanted)

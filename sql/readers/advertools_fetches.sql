@@ -38,7 +38,7 @@ answers as (
         coalesce(header_robots, lacking) as header_robots,
         replace(meta_robots, '@@', chr(10)) as meta_robots,
         replace(coalesce(link_header, lacking), '@@', ',') as link_header,
-        -- Each of these joins all such elements, an SVG's title too.
+        -- advertools joins the values of all such elements with @@, an SVG's title among them. The first one counts.
         split_part(coalesce(canonical_url, lacking), '@@', 1) as html_canonical,
         split_part(coalesce(${field}, if(${field_is_own}, null, lacking)), '@@', 1) as ${field},
         problem

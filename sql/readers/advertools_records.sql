@@ -1,4 +1,4 @@
--- One row per record, with its lists split. `position` is that of its last fetch, after those of its redirects.
+-- One row per record, with its lists split. Its redirects take the positions just before its own `position`.
 with split as (
     select
         *,

@@ -18,7 +18,7 @@ classified as (
         -- The crawler makes up a 307 where HSTS keeps it from asking.
         (status = 307 and remarks ilike '%hsts%') is true as is_made_up,
         (status between 200 and 299 and remarks not ilike '%javascript%') is true as may_refresh,
-        -- In any language, only a page that is not indexable has a reason.
+        -- If the Indexability cell is in an unknown language, a page is indexable when it has no reason not to be.
         coalesce(indexable, if(is_foreign, not_indexable_reason = '', null)) as own_indexable
     from addressed
 )

@@ -65,7 +65,7 @@ standing as not materialized (
     select normid, pagerank, indexed from ranks where not exists (select 1 from previous_ranks)
 ),
 
--- The 20 best ranked pages, or the best 1% if that is more. Equal ranks differ in their last digits.
+-- The 20 best ranked pages, or the best 1% if that is more. The margins allow for rounding in equal ranks.
 best as (
     select pagerank from standing
     where indexed and pagerank > (select min(pagerank) * 1.001 from standing)

@@ -28,7 +28,7 @@ class Crawl:
 
     snapshot: Location
     merged: Merged
-    scope: Scope | None  # None where it was not recorded
+    scope: Scope | None  # It is None if the crawl recorded no scope.
     recorded_fields: list[str]  # The signed names of the site's own fields that the snapshot holds.
 
     @classmethod
@@ -78,7 +78,7 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings, day
     db.connection.create_function("is_disallowed", robots.is_disallowed)
     now_facts, before_facts = now.merged.manifest.facts, before.merged.manifest.facts
     params = {
-        # Crawled pages and pages that were only measured are no sample of each other.
+        # A day that was only measured lists other pages than a crawl, so between the two no page appears or disappears.
         "presence_known": _kind_of_day(now_facts) == _kind_of_day(before_facts),
         "is_crawled": _kind_of_day(now_facts) == "crawled",
         **diff_patterns(before.scope, now.scope),

@@ -7,7 +7,7 @@ from crawl_pipeline.model import urls
 from crawl_pipeline.warehouse.database import Database
 
 _KEYS = 2**63
-# A pass holds this many rows of one snapshot in memory, at about 80 bytes each, unless it would take too many passes.
+# Each pass holds this many rows of one snapshot in memory, at about 80 bytes each. Past _MOST_PASSES it holds more.
 _ROWS_PER_PASS = 5_000_000
 _MOST_PASSES = 8
 

@@ -2,7 +2,8 @@
 
 from crawl_pipeline.model import tables
 
-# By each file's name, the relation that holds its rows in no order, and its columns. They are published in this order.
+# Maps each file's name to the relation that holds its unsorted rows, and to its columns. The files are published in
+# this order.
 DIFF_FILES = {
     "redirect_diff": ("redirect_diff_rows", tables.REDIRECT_DIFF),
     "broken_links": ("broken_link_rows", tables.BROKEN_LINKS),

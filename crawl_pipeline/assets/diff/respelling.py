@@ -1,4 +1,4 @@
-"""Lets a diff compare a day whose chunks were stored before escapes had one spelling, and cannot be read again."""
+"""Updates the URLs of a day that was stored before each percent-escape had one spelling, so a diff can match them."""
 
 import pyarrow as pa
 
@@ -10,7 +10,7 @@ _URLS_PER_BATCH = 2**16
 
 
 def respell_views(db: Database) -> None:
-    """Replaces a crawl's views with ones in today's spelling, where any of its URLs has another."""
+    """Replaces a crawl's views with ones in the current spelling, if any of its URLs is stored in another."""
     db.table("candidates", "models/respelled/candidates")
     db.execute("create or replace table respellings (url varchar, canonical varchar, key bigint, normid uuid)")
     for start in range(0, db.count("candidates"), _URLS_PER_BATCH):

@@ -1,4 +1,4 @@
-"""Diffs any two crawls with no project: the assets' own stages, run on a warehouse in a temporary folder."""
+"""Prepares any two crawls for a diff with no project, by running the assets' own code on a temporary warehouse."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,7 +38,7 @@ def open_sides(
     warehouse = Warehouse(Location(str(scratch)))
     shaping = Shaping.of(settings, settings.rewrite)
     inputs = [_Input(location, shaping) for location in (before, now)]
-    # One extraction for both, so that each can have a core.
+    # Both sides are extracted together, so that each can have a core.
     tasks = {task.version: task for side in inputs for task in side.tasks.values()}
     extract(list(tasks.values()), shaping, warehouse, memory_limit)
     facts = chunk_facts(warehouse, list(tasks))
@@ -46,7 +46,7 @@ def open_sides(
     earlier: list[Chunk] = []
     for side in inputs:
         if side.published:
-            sides.append(Side(side.published, SELF_DIFF_PASSED, []))  # or it would not have been published
+            sides.append(Side(side.published, SELF_DIFF_PASSED, []))  # A published snapshot has passed this check.
             continue
         chunks = side.chunks(facts)
         with Database(memory_limit, settings.own_fields) as db:
@@ -80,7 +80,8 @@ class _Input:
             if not shaping.rewrite:
                 self.published = Crawl.published(Warehouse(location.parent.parent.parent), location)
                 return
-            self.location = location = location / SNAPSHOT_FILE  # its URLs have yet to be mapped
+            # The snapshot is read as an input file, so that its URLs are rewritten.
+            self.location = location = location / SNAPSHOT_FILE
 
         self._is_folder = location.is_folder()
         folder = location if self._is_folder else location.parent

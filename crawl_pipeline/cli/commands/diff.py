@@ -80,7 +80,7 @@ def command(
     target = Location.parse(out) if out else None
     if target:
         format_of(target)
-        target.exists()  # wrong keys or a missing bucket show now, and not after the work
+        target.exists()  # This reports wrong keys or a missing bucket before the work is done.
         if any(map(target.is_within, locations)):
             raise PipelineError(f"{target}: --out would write over, or into, one of the crawls. Choose another place.")
 
@@ -98,7 +98,7 @@ def command(
 def _compare(
     before: "Side", now: "Side", settings: "SiteSettings", limit: str, ignore_scope: bool, target: "Location | None"
 ) -> bool:
-    """Whether every check passed."""
+    """Compares the sides, prints the result, and returns whether every check passed."""
     from crawl_pipeline.assets.diff.asset import compare, same_scope
     from crawl_pipeline.assets.diff.diagnosis import size_ratio
     from crawl_pipeline.model.tables import DIFF, PAGERANK

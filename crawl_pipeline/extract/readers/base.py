@@ -20,7 +20,7 @@ class Source:
     """One crawl file on local disk. Its name says nothing: readers go by content."""
 
     path: Path
-    columns: Mapping[str, str] = field(default_factory=dict)  # our column name -> the name in the user's files
+    columns: Mapping[str, str] = field(default_factory=dict)  # Maps our name for a column to the user's header.
     own_fields: Fields = ()
 
 
@@ -44,13 +44,14 @@ class Reading:
     """A recognised file. `batches` is lazy, and raises UnreadableError if the file turns out to be damaged."""
 
     datasource: str
-    batches: Generator[Any]  # closing it frees the reader's temporary files
-    to_rows: Callable[[Any], Iterator[Rows]] = _as_they_are  # the part that another process can do
+    batches: Generator[Any]  # Closing it frees the reader's temporary files.
+    # This turns a batch into rows, and may run in another process.
+    to_rows: Callable[[Any], Iterator[Rows]] = _as_they_are
     fields: Sequence[str] = ()  # The compared fields that the file can give, and `links`.
-    unread_columns: Sequence[str] | None = None  # the headers that are not used, if the file is a table
+    unread_columns: Sequence[str] | None = None  # These are a table's headers that are not used.
 
     def facts(self, counts: Mapping[str, int]) -> ChunkFacts:
-        """They say which fields the file gave, so that none is half read in silence."""
+        """Returns the chunk's facts. They list the fields read and the columns not read, so that a user sees both."""
         unread = self.unread_columns and list(dict.fromkeys(self.unread_columns))[:_UNREAD_COLUMNS_KEPT]
         described = {"datasource": self.datasource, "fields": self.fields, "unread_columns": unread}
         return ChunkFacts.model_validate({**described, **counts})

@@ -71,7 +71,7 @@ def _text(cell: str) -> str:
 
 
 def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
-    if field == "dst":  # any text can be a relative link
+    if field == "dst":  # Any text can be a relative link.
         return f"nullif(as_target(unpadded({cell}::varchar)), '')"
     if field in _URLS:
         return f"as_url({cell}::varchar)"
@@ -103,7 +103,7 @@ def check_urls(database: Database, columns: Mapping[int, str]) -> None:
 
 
 def thousands_mark(database: Database, found: Found, types: Types, point_is_decimal: bool) -> str:
-    """The mark, if any, that groups thousands in an LCP such as 1,234. The file's other numbers tell."""
+    """Returns the mark that groups thousands in an LCP such as 1,234, or '', judged by the file's other numbers."""
     cells = {field: _cell(found[field], types) for field in _MEASUREMENTS if field in found}
     texts = {field: cell for field, (cell, kind) in cells.items() if kind == "VARCHAR"}
     if "lcp_ms" not in texts:

@@ -26,12 +26,12 @@ _LAST_ROW = "crawl-pipeline: end of file"
 class Header:
     names: list[str]
     delimiter: str
-    line: int  # the last line of the header row, from 1
+    line: int  # This is the last line of the header row, counted from 1.
     match: Match
 
 
 def find_header(head: str, recognise: Callable[[Sequence[str]], Match | None]) -> Header | None:
-    """The row and the delimiter that explain the most columns. Titles and notes may stand above it."""
+    """Finds the row and the delimiter that give the most known columns. Titles and notes may stand above that row."""
     candidates = [header for delimiter in _DELIMITERS for header in _candidates(head, delimiter, recognise)]
     return max(candidates, key=lambda header: (len(header.match.found), len(header.names)), default=None)
 

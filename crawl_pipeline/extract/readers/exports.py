@@ -35,7 +35,7 @@ from crawl_pipeline.extract.readers.workbook import is_workbook, sheets_as_csv
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.warehouse.database import Database
 
-# A tie goes to the first.
+# If two formats recognise equally many columns, the earlier one wins.
 FORMATS = (
     *(LINK_TABLE, AHREFS_PAGES, SEMRUSH_PAGES, SNAPSHOT_TABLE),
     *(SCREAMING_FROG_PAGES, SCREAMING_FROG_LINKS, AHREFS_LINKS, ADVERTOOLS),
@@ -51,7 +51,7 @@ _UNKNOWN = (
 
 
 def open_export(source: Source) -> Reading | None:
-    """None for a file that a crawler leaves beside its output."""
+    """Recognises an export by its content. Returns None for a side file, such as a crawler's log."""
     with open_bytes(source.path) as file:
         start = file.read(_HEAD_CHARACTERS)
     if is_side_text(start.decode("utf-8-sig", errors="replace")):
@@ -70,7 +70,7 @@ def open_export(source: Source) -> Reading | None:
         if is_side_text(head):
             return None
         if _JSON_START.match(head):
-            # The first record tells a report, even one that is past the limit for a JSON document.
+            # A report is recognised by its first record, even if the whole is too large to parse.
             with suppress(ValueError, RecursionError):
                 pass_over_report(json.JSONDecoder().raw_decode(head, head.index("{"))[0])
             return _open_json(source, resources)
@@ -170,16 +170,16 @@ def _reading(source: Source, resources: ExitStack, database: Database, table: Ta
 
 @contextmanager
 def _explained() -> Iterator[None]:
-    """DuckDB's own messages quote cells, which may be secrets."""
+    """Replaces the libraries' errors with our own, since DuckDB's messages quote cells, which may be secrets."""
     try:
         yield
     # RuntimeError is for a Parquet footer that is not UTF-8. Arrow passes on a failure in mid-stream as OSError.
     except (duckdb.Error, pa.ArrowException, UnicodeError, RuntimeError, OSError) as error:
-        if "max_temp_directory_size" in str(error):  # DuckDB calls this, too, a lack of memory
+        if "max_temp_directory_size" in str(error):  # DuckDB reports a full temporary disk as a lack of memory.
             raise StorageError(f"{gettempdir()} is full. Free some disk space or set TMPDIR, and run again.") from None
         is_machines = isinstance(error, MemoryError) or getattr(error, "errno", None) or is_disk_fault(error)
         if is_machines or is_interruption(error):
-            raise  # no fault of the file's, which would be rejected for good
+            raise  # The file is not at fault, and a rejection would be permanent.
         if str(error).startswith("Out of Memory"):
             raise UnreadableError(f"a batch of its rows needs more than {_MEMORY_LIMIT}. Split the file.") from None
         raise UnreadableError("it is cut short or damaged. Copy or export it again.") from None

@@ -14,7 +14,7 @@ from crawl_pipeline.warehouse.database import Database, literal_path
 
 @contextmanager
 def inflated(path: Path) -> Iterator[Path]:
-    """Parquet is read from its end, which a gzip stream does not allow."""
+    """Gunzips the file to a temporary copy if need be, since Parquet is read from its end."""
     if not is_gzipped(path):
         yield path
         return

@@ -67,7 +67,7 @@ def _batch_rows(database: Database, match: Match) -> Rows:
 
 
 class _Tally:
-    """A bad row is kept, but a table of mostly bad rows has been misunderstood."""
+    """Counts rows and problems. A few bad rows are kept, but a table of mostly bad rows was misread and is refused."""
 
     def __init__(self, match: Match) -> None:
         self._format = match.format

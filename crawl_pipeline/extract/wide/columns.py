@@ -26,7 +26,7 @@ Columns = dict[str, pa.Array]
 
 
 def declared(rows: pa.Table, table: Table) -> pa.RecordBatch:
-    """With the table's columns and types. Those that the rows lack are NULL."""
+    """Returns the rows with exactly the table's columns and types. A column that they lack is NULL."""
     schema, present = arrow_schema(table), set(rows.column_names)
     columns = [
         rows[field.name].combine_chunks() if field.name in present else pa.nulls(len(rows), field.type)
@@ -36,7 +36,7 @@ def declared(rows: pa.Table, table: Table) -> pa.RecordBatch:
 
 
 def distinct_pairs(left: pa.DictionaryArray, right: pa.DictionaryArray) -> tuple[pa.Array, pa.Array, pa.Array]:
-    """The two halves of each distinct pair of values, and which of those pairs each row holds."""
+    """Finds the distinct pairs of values. Returns their left halves, their right halves, and each row's pair."""
     width = len(right.dictionary)
     pairs = pa.array(left.indices.to_numpy().astype("int64") * width + right.indices.to_numpy()).dictionary_encode()
     lefts, rights = divmod(pairs.dictionary.to_numpy(), width)
@@ -44,7 +44,7 @@ def distinct_pairs(left: pa.DictionaryArray, right: pa.DictionaryArray) -> tuple
 
 
 def url_forms(wanted: Sequence[tuple[pa.Array, pa.Array]], rewrite: urls.Rewrite) -> list[Columns]:
-    """For each column of URL texts and the bases that they resolve against: a column for each of urls.UrlForms."""
+    """Resolves each pair of columns, of URL texts and their bases, into one column for each field of UrlForms."""
     texts, bases = (
         pa.concat_arrays(columns).fill_null("").dictionary_encode() for columns in zip(*wanted, strict=True)
     )
@@ -59,7 +59,7 @@ def url_forms(wanted: Sequence[tuple[pa.Array, pa.Array]], rewrite: urls.Rewrite
 
 
 def forms_table(forms: Iterable[Sequence[Any]]) -> pa.RecordBatch:
-    """From the values of each field of urls.UrlForms."""
+    """Makes a table from one list of values for each field of urls.UrlForms."""
     return pa.record_batch([pa.array(values, field.type) for values, field in zip(forms, _FORMS, strict=True)], _FORMS)
 
 
@@ -81,7 +81,7 @@ def as_found(found: pa.Array, resolved: pa.Array) -> pa.Array:
 
 
 def tidy(texts: pa.Array) -> pa.Array:
-    """As a browser shows them: white space collapsed and trimmed. The test spares most rows the replacing."""
+    """Collapses and trims white space, as a browser does. Only the texts that need it are rewritten."""
     untidy = pc.match_substring_regex(texts, f"[{_SPACE}]|  |^ | $")
     collapsed = pc.replace_substring_regex(texts.filter(untidy), f"[{_SPACE} ]{{2,}}|[{_SPACE}]", " ")
     return pc.replace_with_mask(texts, untidy, pc.utf8_trim(collapsed, " "))

@@ -57,7 +57,7 @@ def wide_fetches(fetches: pa.RecordBatch, version: str, shaping: Shaping) -> pa.
 
 
 def _with_routes(own: Columns, raw: Columns, rewrite: Rewrite) -> Columns:
-    """A hash route that was measured is a page of its own. To a crawler, which sees a status, it is its document."""
+    """Keeps the hash route in the URL of a measurement, where it is a page. A crawler's fetch loses its fragment."""
     has_numbers = pc.or_(raw["lcp_ms"].is_valid(), raw["composite"].is_valid())
     is_measured = pc.or_kleene(pc.equal(raw["outcome"], "measurement"), pc.and_(has_numbers, raw["status"].is_null()))
     if not is_measured.true_count:
@@ -78,6 +78,6 @@ def _reloads(own: Columns, target: Columns, delays: pa.Array) -> pa.Array:
 
 
 def _lendable(raw: Columns, name: str, resolved: pa.Array) -> pa.Array:
-    """The URL as written, for a revisit to resolve anew. Only a WARC record can have revisits."""
+    """Keeps a WARC record's URL as written, for a revisit to resolve anew, unless it may hold a password."""
     written = pc.if_else(raw["record_id"].is_valid(), raw[name], None)
     return pc.if_else(may_hold_password(written), resolved, written)

@@ -34,13 +34,16 @@ def interpreted_links(links: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def for_each(texts: pa.Array, meaning: Callable[[str], Any], kind: pa.DataType) -> pa.Array:
-    """NULL stays NULL."""
+    """Applies `meaning` once to each distinct text, and returns a value for each row. NULL stays NULL."""
     coded = texts.dictionary_encode()
     return pa.array(map(meaning, coded.dictionary.to_pylist()), kind).take(coded.indices)
 
 
 def _refresh(raw: dict[str, pa.Array]) -> dict[str, pa.Array]:
-    """A header that redirects comes before a meta tag. A reader may know the target without the text, or resolved."""
+    """Picks each fetch's refresh. A Refresh header that redirects wins over a meta tag.
+
+    A reader may give the target itself in `refresh`, which is then preferred to the one in the text.
+    """
     header, meta = (for_each(raw[f"{place}_refresh"], signals.refresh_in, _REFRESH) for place in ("header", "meta"))
     is_in_header = pc.not_equal(pc.struct_field(header, "target"), "").fill_null(False)
     chosen = pc.if_else(is_in_header, header, meta)

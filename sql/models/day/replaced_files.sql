@@ -1,4 +1,4 @@
--- One row per deleted file of which more than half is told again by files that came after it was missed.
+-- One row per deleted file of whose URLs more than half are also in files that came after it was deleted.
 -- Pages count against pages, measurements against measurements, and link tables against link tables.
 with subjects as (
     select distinct chunk_version as version, url_normid as normid, if(outcome = 'measurement', outcome, 'page') as kind

@@ -1,2 +1,2 @@
--- The rows of a table or view that has been made.
+-- All rows of the named table or view, so that Database.write can store it.
 select * from query_table($name)

@@ -1,4 +1,4 @@
--- One row per pair of snapshot rows to compare: each suspect with its namesake, and each respelled page with its twin.
+-- One row per pair of snapshot rows to compare: a suspect URL's two rows, or a respelled page and its old spelling.
 -- Text is read for the suspects alone. A page that appeared or disappeared is paired with NULL.
 with new as (
     select * from snapshot semi join suspects using (url_key)

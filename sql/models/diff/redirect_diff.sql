@@ -9,7 +9,7 @@ with compared as (
             when new.url is null then 'removed'
             when old.is_loop or new.final_url != old.final_url then 'retargeted'
             when new.status != old.status then 'status'
-            -- A file that gives no status gives no steps between either.
+            -- A file that gives no status omits a chain's middle hops too, so hops are compared only with a status.
             when new.status = old.status and new.hops != old.hops then 'hops'
         end as change,
         new.final_url as target_now,

@@ -1,4 +1,4 @@
--- One row per URL that the day met, in today's spelling. Of two spellings, a document's counts.
+-- One row per URL that the day met, in the current spelling. If two spellings become one, the document wins.
 select
     as_stored.* replace (
         coalesce(own.canonical, url_canonical) as url_canonical,

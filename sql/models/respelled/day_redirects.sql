@@ -1,4 +1,4 @@
--- One row per URL that redirects, in today's spelling. A redirect from one spelling to another is none.
+-- One row per URL that redirects, in the current spelling. A redirect between two spellings of one URL is dropped.
 with respelled as (
     select
         as_stored.* replace (

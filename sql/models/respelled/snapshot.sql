@@ -1,4 +1,4 @@
--- One row per page, in today's spelling. Of two spellings of a page, that which was already right counts.
+-- One row per page, in the current spelling. If two spellings become one, the row that had it already wins.
 select
     as_stored.* replace (
         coalesce(own.canonical, final_url) as final_url,
