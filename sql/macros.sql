@@ -33,9 +33,10 @@ create macro respelled(bare, thousands) as case
     else replace(bare, ',', '.')
 end;
 
--- A number with a decimal point or comma. The test spares most cells the other patterns.
-create macro as_number(cell, thousands) as try_cast(
-    if(regexp_full_match(cell, '\d+|\d{4,}\.\d+|\d+\.\d\d?'), cell, respelled(bare_number(cell), thousands)) as double
+-- A number with a decimal point or comma. Most cells are as SQL spells them, and are spared the patterns.
+create macro as_number(cell, thousands) as coalesce(
+    try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
+    try_cast(respelled(bare_number(cell), thousands) as double)
 );
 
 -- The first number in a text such as "From $1,299.00 a year", or NULL.

@@ -7,7 +7,7 @@ from crawl_pipeline.assets.diff.comparing import compare_pairs
 from crawl_pipeline.errors import CheckFailedError, PipelineError
 from crawl_pipeline.model import tables
 from crawl_pipeline.model.fields import signatures
-from crawl_pipeline.model.manifests import Check, Scope
+from crawl_pipeline.model.manifests import Check, DayFacts, Scope
 from crawl_pipeline.model.wording import counted
 from crawl_pipeline.warehouse.database import Database, Layout
 from crawl_pipeline.warehouse.merged import Merged
@@ -30,31 +30,40 @@ def build_snapshot(build: Build) -> None:
                 f"{build.site.name} {build.day}: `include` {scope['include']} and `exclude` {scope['exclude']} leave "
                 "no page. They are matched against whole URLs. Correct them, and use `crawl-pipeline run --rescope`."
             )
-        check = self_diff(db, path)
+        check = self_diff(db)
     if not check.passed:
         raise CheckFailedError(check.name, check.message)
 
 
 def write_snapshot(db: Database, merged: Merged, scope: Scope | None, path: Path, footer: Record) -> int:
+    """Writes the file, and opens it as the view `snapshot`. Returns the number of its rows."""
     merged.create_view(db, "fetches")
+    table, footer = tables.snapshot(db.own_fields), footer | {"fields": signatures(db.own_fields)}
+    rows = db.write("models/snapshot", table, path, footer, Layout.QUICK, **_params(merged.manifest.facts, scope))
+    db.parquet_view("snapshot", [path], table)
+    return rows
+
+
+def view_snapshot(db: Database, facts: DayFacts) -> None:
+    """Makes `snapshot` a view of day_fetches, for a crawl that is not stored and has no scope."""
+    query = db.declared("models/snapshot", tables.snapshot(db.own_fields))
+    db.connection.sql(query, params=_params(facts, None)).create_view("snapshot")
+
+
+def _params(facts: DayFacts, scope: Scope | None) -> Record:
     included, excluded = patterns(scope)
-    only_measured = not merged.manifest.facts.fetches
-    return db.write(
-        "models/snapshot",
-        tables.snapshot(db.own_fields),
-        path,
-        footer | {"fields": signatures(db.own_fields)},
-        Layout.QUICK,
-        included=included,
-        excluded=excluded,
-        only_measured=only_measured,
-    )
+    return {"included": included, "excluded": excluded, "only_measured": not facts.fetches}
 
 
-def self_diff(db: Database, path: Path) -> Check:
-    """Runs the diff's own SQL on the snapshot and itself, with no tolerance."""
-    db.parquet_view("snapshot", [path], tables.snapshot(db.own_fields))
-    db.execute("create schema if not exists previous; create or replace view previous.snapshot as from main.snapshot")
+def self_diff(db: Database, snapshot: str = "main.snapshot") -> Check:
+    """Runs the diff's own SQL on a snapshot and itself, with no tolerance."""
+    with db.schema("self_diff"):
+        db.execute(f"create or replace view snapshot as from {snapshot}")
+        db.execute(f"create or replace view snapshot_before as from {snapshot}")
+        return _self_diff(db)
+
+
+def _self_diff(db: Database) -> Check:
     # All fingerprints are equal, so suspects are forced: a sample goes through the joins, and then every row through
     # the comparison of fields.
     db.execute("create or replace table suspects as select url_key from snapshot limit $rows", rows=_ROWS_JOINED)

@@ -20,6 +20,15 @@ Rewrite = Sequence[tuple[str, str]]  # Each rule is a pattern and its replacemen
 ROUTE = r"#(?:!?/|!)[^/]"
 # Cloudflare disguises mail addresses as links to this path, and a script turns them back.
 DISGUISED_MAIL = "/cdn-cgi/l/email-protection"
+# A URL that matches this RE2 pattern whole is its own canonical form, and need not be parsed. It has no punycode, no
+# IP address, no default port, no dot segment, and no character or escape that has another spelling.
+_LABEL_REST = "[a-z0-9]*(?:-[a-z0-9]+)*"
+_PLAIN_CHARACTER = r"[\w~!$&()*+,;=:\[\]-]|%(?:2[0-9A-CF]|3[A-F]|[89A-F][0-9A-F])"
+PLAIN = (
+    rf"https?://(?:[a-z0-9]{_LABEL_REST}\.)*[a-z]{_LABEL_REST}(?::[1-9]\d{{3}})?"
+    rf"(?:/(?:(?:{_PLAIN_CHARACTER})(?:{_PLAIN_CHARACTER}|\.)*)?)+(?:\?(?:{_PLAIN_CHARACTER}|[./?])*)?"
+)
+LONGEST_PLAIN = 2_048
 
 _CREDENTIALS = re.compile(r"^([^:]*://)[^/?#]*@")
 # This finds credentials in text that does not parse, perhaps because its password holds a / ? or #.
@@ -57,7 +66,7 @@ _TRACKING = re.compile(
     r"(utm_\w*|gclid|gclsrc|dclid|gbraid|wbraid|gad_source|srsltid|fbclid|msclkid|yclid|igshid|mc_cid|mc_eid|_ga|_gl)(=|$)",
     re.IGNORECASE,
 )
-_INDEX_PAGES = ("", "index.html", "index.htm")
+INDEX_PAGES = ("", "index.html", "index.htm")
 _NAMESPACE = NAMESPACE_URL.bytes
 
 
@@ -122,7 +131,7 @@ def route_forms(text: str, rewrite: Rewrite = ()) -> UrlForms:
     if not page.can_rank or not re.match(ROUTE, route):
         return page
     canonical, normalized = page.canonical + route, page.normalized + route
-    return page._replace(canonical=canonical, normalized=normalized, normid=_uuid5(normalized), key=key(canonical))
+    return page._replace(canonical=canonical, normalized=normalized, normid=uuid5(normalized), key=key(canonical))
 
 
 def is_reload(normalized: str, target: str) -> bool:
@@ -163,10 +172,10 @@ def _forms(resolved: str, parses: bool, rewrite: Rewrite) -> tuple[Any, ...]:
     if url and url.startswith(("https://", "http://")):
         scheme, _, host, rest = canonical.split("/", 3)
         origin, rest = f"{scheme}//{host}", _respelled(rest)
-        canonical, normalized = f"{origin}/{rest}", _normalized_root(host) + _normalized_rest(rest)
+        canonical, normalized = f"{origin}/{rest}", normalized_root(host) + normalized_rest(rest)
         can_rank = not canonical.endswith(DISGUISED_MAIL)
-        return resolved, can_rank, origin, canonical, normalized, _uuid5(normalized), key(canonical)
-    return resolved, False, url and ada_url.URL(url).origin, canonical, canonical, _uuid5(canonical), key(canonical)
+        return resolved, can_rank, origin, canonical, normalized, uuid5(normalized), key(canonical)
+    return resolved, False, url and ada_url.URL(url).origin, canonical, canonical, uuid5(canonical), key(canonical)
 
 
 def _respelled(text: str) -> str:
@@ -186,17 +195,17 @@ def _apply(rewrite: Rewrite, url: str) -> str:
 
 
 @lru_cache(maxsize=2**12)
-def _normalized_root(host: str) -> str:
+def normalized_root(host: str) -> str:
     if www := _WWW.match(host):
         host = host[www.end() :]
     return f"https://{host.rpartition(':')[0] if host.endswith((':80', ':443')) else host}/"
 
 
-def _normalized_rest(rest: str) -> str:
+def normalized_rest(rest: str) -> str:
     if "%" in rest:
         rest = _ESCAPE.sub(_respell_escape, rest)
     path, _, query = rest.partition("?")
-    while path and (parts := path.rpartition("/"))[2] in _INDEX_PAGES:
+    while path and (parts := path.rpartition("/"))[2] in INDEX_PAGES:
         path = parts[0].rstrip("/")
     if not query:
         return path
@@ -209,7 +218,7 @@ def _respell_escape(match: re.Match[str]) -> str:
     return character if character in _PLAIN else match[0]
 
 
-def _uuid5(text: str) -> bytearray:
+def uuid5(text: str) -> bytearray:
     # The same as uuid.uuid5(NAMESPACE_URL, text).bytes, in a fifth of the time.
     digest = bytearray(sha1(_NAMESPACE + text.encode()).digest()[:16])
     digest[6] = digest[6] & 0x0F | 0x50

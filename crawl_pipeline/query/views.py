@@ -82,7 +82,7 @@ def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
         cases += f" when {is_match} then {_constant(db, f'segment_name_{number}', name)}"
     body = f"case{cases} else 'other' end" if segments else "first_folder(url)"
     db.execute(f"create macro segment_of(url) as {body}")
-    for view in ("finding_kinds", "page_findings", "redirect_findings", "findings", "segments"):
+    for view in ("finding_kinds", "page_findings", "redirect_findings", "finding_rows", "findings", "segments"):
         db.view(view, f"views/{view}")
 
 

@@ -31,7 +31,7 @@ class Verdict(NamedTuple):
 def gather(db: Database, plan: Plan, day: str) -> Record:
     create_day_views(db, plan, day)
     # The findings are read several times, so they are computed once into a table.
-    db.execute("create table found as from findings; create or replace view findings as from found")
+    db.execute("create table found as from finding_rows; create or replace view finding_rows as from found")
     summary, checks = plan.status(day, "diff").facts, plan.checks(day)
     kinds = db.rows("report/kinds")
     tables = {name: db.rows(f"report/{name}", most=most, sources=_MOST_SOURCES) for name, most in _MOST_ROWS.items()}

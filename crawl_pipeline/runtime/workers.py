@@ -42,9 +42,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def bytes_in(size: str) -> int:
+    return int(TypeAdapter(ByteSize).validate_python(size))
+
+
 def processes_within(memory_limit: str) -> int:
-    memory = int(TypeAdapter(ByteSize).validate_python(memory_limit))
-    return max(1, min(usable_cores(), memory // _LEAST_MEMORY_EACH))
+    return max(1, min(usable_cores(), bytes_in(memory_limit) // _LEAST_MEMORY_EACH))
 
 
 class Workers:

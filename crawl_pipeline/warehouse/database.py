@@ -98,9 +98,12 @@ class Database:
     def table(self, name: str, sql: str, **params: Any) -> None:
         self.execute(f"create or replace table {name} as {self.text(sql)}", **params)
 
+    def relation(self, sql: str, **params: Any) -> duckdb.DuckDBPyRelation:
+        return self.connection.sql(self.text(sql), params=_named_in(self.text(sql), params))
+
     def view(self, name: str, sql: str, **params: Any) -> None:
         if params:  # The statement CREATE VIEW takes none.
-            self.connection.sql(self.text(sql), params=_named_in(self.text(sql), params)).create_view(name)
+            self.relation(sql, **params).create_view(name)
         else:
             self.connection.execute(f"create or replace view {name} as {self.text(sql)}")
 
@@ -141,6 +144,11 @@ class Database:
         query = f"from read_parquet($files, hive_partitioning = false, schema = {declared_schema(table)})"
         self.connection.sql(query, params={"files": [literal_path(file) for file in files]}).create_view(name)
 
+    def declared(self, sql: str, table: Table) -> str:
+        """Returns a query that gives a model's rows with just the declared columns, in their declared types."""
+        columns = ", ".join(f'"{column.name}"::{column.type} as "{column.name}"' for column in table)
+        return f"select {columns} from ({self.text(sql)})"
+
     def write(
         self,
         sql: str,
@@ -151,9 +159,9 @@ class Database:
         **params: Any,
     ) -> int:
         """Write a query's rows to local Parquet with the declared columns, in any order. Returns their number."""
-        columns = ", ".join(f'"{column.name}"::{column.type} as "{column.stored_name}"' for column in table)
+        stored = ", ".join(f'"{column.name}" as "{column.stored_name}"' for column in table)
         copy = f"""
-            copy (select {columns} from ({self.text(sql)})) to $target
+            copy (select {stored} from ({self.declared(sql, table)})) to $target
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
         # To keep the order, the writer would hold a copy of the rows.

@@ -1,7 +1,7 @@
 -- One row per finding shown: the gravest first, and then by the rank at stake.
 -- The top 20 of every kind are picked first, so that a flood of one kind hides no other.
 with graded as (
-    select *, list_position(['critical', 'warning', 'info'], severity) as grade from findings
+    select *, list_position(['critical', 'warning', 'info'], severity) as grade from finding_rows
 ),
 
 picked as (

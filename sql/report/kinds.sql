@@ -4,6 +4,6 @@ select
     count(*) as findings,
     count(*) filter (severity = 'critical') as critical,
     count(*) filter (severity = 'warning') as warnings
-from findings
+from finding_rows
 group by label
 order by critical desc, warnings desc, findings desc, label asc

@@ -21,7 +21,7 @@ by_url as (
         count(*) filter (severity = 'warning') as warnings,
         count(*) filter (direction = 'better') as improvements,
         max(pagerank) filter (severity != 'info') as pagerank
-    from findings
+    from finding_rows
     group by segment, url
 ),
 

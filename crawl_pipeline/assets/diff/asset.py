@@ -1,5 +1,6 @@
 """The diff asset: what changed between two crawls."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,12 +25,24 @@ from crawl_pipeline.warehouse.storage.location import Location
 
 @dataclass(frozen=True)
 class Crawl:
-    """One side of a diff."""
+    """One side of a diff: any relation of a snapshot's shape, with the merged crawl that it was made from."""
 
-    snapshot: Location
-    merged: Merged
+    # This makes snapshot, day_fetches, day_redirects and day_links. It is None if they have been made already.
+    create_views: Callable[[Database], None] | None
+    facts: DayFacts
     scope: Scope | None  # It is None if the crawl recorded no scope.
-    recorded_fields: list[str]  # The signed names of the site's own fields that the snapshot holds.
+    # For a snapshot that holds only suspects, how many pages it leaves out as being the same on the other side.
+    settled: int | None = None
+
+    @classmethod
+    def stored(cls, snapshot: Location, merged: Merged, scope: Scope | None, recorded_fields: list[str]) -> "Crawl":
+        def create_views(db: Database) -> None:
+            db.parquet_view("snapshot", [snapshot], tables.snapshot(db.own_fields, recorded_fields))
+            merged.create_views(db)
+            if merged.manifest.has_older_urls:
+                respell_views(db)
+
+        return cls(create_views, merged.manifest.facts, scope)
 
     @classmethod
     def published(cls, warehouse: Warehouse, day_folder: Location) -> "Crawl":
@@ -37,13 +50,7 @@ class Crawl:
         if not record:
             raise PipelineError(f"{day_folder / SNAPSHOT_FILE} is missing. `crawl-pipeline run` builds it.")
         merged = Merged.open(warehouse, record["inputs"]["merged"])
-        return cls(day_folder / SNAPSHOT_FILE, merged, record["scope"], record.get("fields", []))
-
-    def create_views(self, db: Database) -> None:
-        db.parquet_view("snapshot", [self.snapshot], tables.snapshot(db.own_fields, self.recorded_fields))
-        self.merged.create_views(db)
-        if self.merged.manifest.has_older_urls:
-            respell_views(db)
+        return cls.stored(day_folder / SNAPSHOT_FILE, merged, record["scope"], record.get("fields", []))
 
 
 def build_diff(build: Build) -> None:
@@ -72,11 +79,13 @@ def same_scope(before: Crawl, now: Crawl) -> Check:
 
 def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings, day_before: str | None) -> Record:
     """Makes the relations of DIFF_FILES, for the URLs in both scopes. Returns their summary."""
-    now.create_views(db)
-    with db.schema("previous"):
-        before.create_views(db)
+    for schema, crawl in (("previous", before), ("main", now)):
+        with db.schema(schema):
+            if crawl.create_views:
+                crawl.create_views(db)
+    db.execute("create view snapshot_before as from previous.snapshot")
     db.connection.create_function("is_disallowed", robots.is_disallowed)
-    now_facts, before_facts = now.merged.manifest.facts, before.merged.manifest.facts
+    now_facts, before_facts = now.facts, before.facts
     params = {
         # A day that was only measured lists other pages than a crawl, so between the two no page appears or disappears.
         "presence_known": _kind_of_day(now_facts) == _kind_of_day(before_facts),
@@ -90,15 +99,18 @@ def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings, day
         "redirects_known_before": before_facts.redirects_known,
     }
     db.execute("create table suspects (url_key bigint)")
-    if before is not now:
+    if now.settled is not None:
+        db.execute("insert into suspects select url_key from snapshot union all select url_key from snapshot_before")
+    elif before is not now:
         find_suspects(db, **params)
     compare_pairs(db, "models/diff/pairs", **params)
-    db.table("reasons", "models/diff/reasons", **params)
-    db.table("redirect_diff_rows", "models/diff/redirect_diff", **params)
-    db.table("broken_link_rows", "models/diff/broken_links", **params)
+    with db.joins_as_written():
+        db.table("reasons", "models/diff/reasons", **params)
+        db.table("redirect_diff_rows", "models/diff/redirect_diff", **params)
+        db.table("broken_link_rows", "models/diff/broken_links", **params)
     db.view("diff_rows", "models/diff/diff")
     db.view("change_rows", "models/diff/changes", day_before=day_before)
-    (summary,) = db.rows("models/diff/summary", **params)
+    (summary,) = db.rows("models/diff/summary", **params, settled_pages=now.settled or 0)
     return summary
 
 

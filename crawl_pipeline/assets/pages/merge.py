@@ -1,5 +1,7 @@
 """Merges a crawl's chunks."""
 
+import pyarrow as pa
+
 from crawl_pipeline.assets.pages.chunk_views import create_chunks_table, create_view_of, day_orders
 from crawl_pipeline.assets.pages.revisits import borrow, has_revisits
 from crawl_pipeline.assets.registry import ASSETS
@@ -7,6 +9,7 @@ from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.model.fields import signatures
 from crawl_pipeline.model.limits import MAX_REDIRECT_HOPS
 from crawl_pipeline.model.manifests import Chunk, DayFacts, MergedManifest
+from crawl_pipeline.model.tables import CHUNK_LINKS, chunk_pages
 from crawl_pipeline.warehouse.database import Database
 from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import MERGED_MANIFEST, Merged, create_link_views, merged_files, merged_tables
@@ -49,3 +52,19 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders: list
         listed = stage_json(staging / MERGED_MANIFEST, manifest.as_json())
         warehouse.add(folder, *sorted(staging.glob("*.parquet")), listed)
     return Merged(warehouse, version, manifest)
+
+
+def merge_in_memory(db: Database, pages: pa.Table) -> DayFacts:
+    """Makes the views of a merged crawl from the wide rows of one table of pages, and stores nothing."""
+    uuids = ", ".join(f"{c.name}::uuid as {c.name}" for c in chunk_pages(db.own_fields) if c.type == "uuid")
+    db.connection.from_arrow(pages).select(f"* replace ({uuids})").create_view("chunk_pages")
+    db.parquet_view("revisit_pages", [], chunk_pages(db.own_fields))
+    db.parquet_view("day_links", [], CHUNK_LINKS)
+    db.view("seen", "models/day/seen")
+    db.view("latest", "models/day/latest")
+    with db.joins_as_written():
+        for name in ("fetches", "redirects"):
+            view, table = merged_tables(db.own_fields)[name]
+            db.execute(f"create table {view} as {db.declared(f'models/day/{name}', table)}", max_hops=MAX_REDIRECT_HOPS)
+    db.execute("drop view chunk_pages")
+    return DayFacts(**db.rows("models/day/facts")[0])

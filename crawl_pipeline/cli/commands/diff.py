@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -6,12 +8,16 @@ from crawl_pipeline.cli.options import ProjectOption
 from crawl_pipeline.cli.terminal import note, progress_bars, say, say_check, say_findings
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.model.wording import diff_summary
-from crawl_pipeline.runtime.scratch import scratch_folder
 
 if TYPE_CHECKING:
-    from crawl_pipeline.assets.diff.sides import Side
+    from crawl_pipeline.model.manifests import Check
     from crawl_pipeline.model.settings import SiteSettings
+    from crawl_pipeline.warehouse.database import Database
+    from crawl_pipeline.warehouse.site import Site
     from crawl_pipeline.warehouse.storage.location import Location
+
+    # The database with the diff's relations, its summary, and the result of `self_diff_empty`.
+    Compared = tuple[Database, dict[str, Any], Check]
 
 _FINDINGS_SHOWN = 10
 
@@ -45,7 +51,7 @@ def command(
     project: ProjectOption = None,
 ) -> None:
     """Compare any two crawls. It needs no project."""
-    from crawl_pipeline.assets.diff.sides import open_sides
+    from crawl_pipeline.assets.diff.diagnosis import size_ratio
     from crawl_pipeline.model.settings import Settings, SiteSettings, validate
     from crawl_pipeline.query.export import format_of
     from crawl_pipeline.warehouse.crawl_folder import is_day
@@ -84,53 +90,84 @@ def command(
         if any(map(target.is_within, locations)):
             raise PipelineError(f"{target}: --out would write over, or into, one of the crawls. Choose another place.")
 
-    with scratch_folder() as scratch:
-        with progress_bars():
-            sides = open_sides(locations[0], locations[1], settings, limit, scratch)
-        for location, side in zip(locations, sides, strict=True):
-            unscoped = [f"{location} records no scope, so that is not checked."] if side.crawl.scope is None else []
-            for text in (*side.notes, *unscoped):
-                note(f"note: {text}")
-        if not _compare(*sides, settings, limit, ignore_scope, target):
-            raise typer.Exit(1)
+    with ExitStack() as resources:
+        is_same_question = site and not (settings.rewrite or settings.tolerances != days.settings.tolerances)
+        compared = _published(days, locations, limit, resources) if is_same_question else None
+        db, summary, self_diff = compared or _compared(locations, settings, limit, ignore_scope, resources)
+        _show(db, summary, settings, target)
+    size = size_ratio(summary, settings)
+    say_check(self_diff)
+    say_check(size)
+    raise typer.Exit(0 if size.passed else 1)
 
 
-def _compare(
-    before: "Side", now: "Side", settings: "SiteSettings", limit: str, ignore_scope: bool, target: "Location | None"
-) -> bool:
-    """Compares the sides, prints the result, and returns whether every check passed."""
-    from crawl_pipeline.assets.diff.asset import compare, same_scope
-    from crawl_pipeline.assets.diff.diagnosis import size_ratio
-    from crawl_pipeline.model.tables import DIFF, PAGERANK
-    from crawl_pipeline.query.export import export
-    from crawl_pipeline.query.views import create_finding_views
+def _published(site: "Site", locations: list["Location"], limit: str, resources: ExitStack) -> "Compared | None":
+    """Opens the later day's own diff, if that is up to date and was made against the earlier day."""
+    from crawl_pipeline.assets.snapshot import SELF_DIFF_PASSED
+    from crawl_pipeline.assets.staleness import Plan, State
+    from crawl_pipeline.query import views
     from crawl_pipeline.warehouse.database import Database
-    from crawl_pipeline.warehouse.site import RANKS_FILE
 
+    plan, (before, now) = Plan(site), locations
+    if not before.parent == now.parent == site.published:
+        return None
+    diff = plan.status(now.name, "diff")
+    if diff.state is not State.DONE or diff.facts["previous_day"] != before.name:
+        return None
+    db = resources.enter_context(Database(limit, site.settings.own_fields))
+    views.create_snapshot_view(db, plan, now.name)
+    views.create_diff_views(db, plan, now.name)
+    _open_ranks(db, locations)
+    return db, diff.facts, SELF_DIFF_PASSED
+
+
+def _compared(
+    locations: list["Location"], settings: "SiteSettings", limit: str, ignore_scope: bool, resources: ExitStack
+) -> "Compared":
+    """Reads and compares the sides. A failed check is printed, and ends the command."""
+    from crawl_pipeline.assets.diff.asset import compare, same_scope
+    from crawl_pipeline.assets.diff.sides import open_sides
+
+    with progress_bars():
+        db, sides = open_sides(locations, settings, limit, resources)
+    for location, side in zip(locations, sides, strict=True):
+        unscoped = [f"{location} records no scope, so that is not checked."] if side.crawl.scope is None else []
+        for text in (*side.notes, *unscoped):
+            note(f"note: {text}")
+    before, now = sides
     scope = same_scope(before.crawl, now.crawl)
     if not scope.passed and not ignore_scope:
         say_check(scope._replace(message=f"{scope.message} --ignore-scope compares them anyway."))
-        return False
+        raise typer.Exit(1)
     if not scope.passed:
         note("note: the scopes differ. Only URLs that fit both sides' `include` and `exclude` are compared.")
     self_diff = now.self_diff if before.self_diff.passed else before.self_diff
     if not self_diff.passed:
         say_check(self_diff)
-        return False
+        raise typer.Exit(1)
+    summary = compare(db, before.crawl, now.crawl, settings, None)
+    _open_ranks(db, [] if settings.rewrite else locations)
+    return db, summary, self_diff
 
-    with Database(limit, settings.own_fields) as db:
-        summary = compare(db, before.crawl, now.crawl, settings, None)
-        if target:
-            rows = db.connection.view("diff_rows").select(*(column.name for column in DIFF)).order("url")
-            export(db.connection, rows, target)
-        say(diff_summary(summary))
-        if any(summary[count] for count in ("rows", "others_changed", "redirects_changed", "links_broken")):
-            for view, crawl in (("ranks", now.crawl), ("previous_ranks", before.crawl)):
-                ranks = crawl.snapshot.parent / RANKS_FILE
-                db.parquet_view(view, [ranks] if ranks.exists() else [], PAGERANK)
-            create_finding_views(db, settings.segments)
-            say_findings(db, _FINDINGS_SHOWN)
-    size = size_ratio(summary, settings)
-    say_check(self_diff)
-    say_check(size)
-    return size.passed
+
+def _open_ranks(db: "Database", locations: list["Location"]) -> None:
+    """Only a published day has ranks."""
+    from crawl_pipeline.model.tables import PAGERANK
+    from crawl_pipeline.warehouse.site import MANIFEST, RANKS_FILE
+
+    for view, day in zip_longest(("previous_ranks", "ranks"), locations):
+        is_ranked = day and day.is_folder() and (day / MANIFEST).exists() and (day / RANKS_FILE).exists()
+        db.parquet_view(view, [day / RANKS_FILE] if is_ranked else [], PAGERANK)
+
+
+def _show(db: "Database", summary: dict[str, Any], settings: "SiteSettings", target: "Location | None") -> None:
+    from crawl_pipeline.model.tables import DIFF
+    from crawl_pipeline.query.export import export
+    from crawl_pipeline.query.views import create_finding_views
+
+    if target:
+        export(db.connection, db.connection.view("diff_rows").select(*(c.name for c in DIFF)).order("url"), target)
+    say(diff_summary(summary))
+    if any(summary[count] for count in ("rows", "others_changed", "redirects_changed", "links_broken")):
+        create_finding_views(db, settings.segments)
+        say_findings(db, _FINDINGS_SHOWN)

@@ -14,7 +14,7 @@ from crawl_pipeline.warehouse.database import Database
 
 _URLS = ("final_url", "url", "src", "dst")
 _MEASUREMENTS = tuple(field.name for field in MEASUREMENTS)
-_FLAGS = (*("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "canonical_in_header", "single_run"),)
+_FLAGS = ("indexable", "nofollow", "follow", "meta_noindex", "header_noindex", "canonical_in_header", "single_run")
 _NUMBERS = (*_MEASUREMENTS, "lcp_spread", "score_spread")
 _TYPES = {"status": "integer", **dict.fromkeys(_NUMBERS, "double"), **dict.fromkeys(_FLAGS, "boolean")}
 _EXPECTED = {"integer": "a status code", "double": "a number", "boolean": "true or false"}
@@ -112,6 +112,9 @@ def thousands_mark(database: Database, found: Found, types: Types, point_is_deci
         f"create view measurements as select {texts['lcp_ms']} as lcp, {texts.get('composite', 'null')} as score "
         "from source"
     )
+    commas = "(from measurements where contains(lcp, ',') or contains(score::varchar, ',') limit 1)"
+    if point_is_decimal and not database.count(commas):
+        return ""
     (seen,) = database.rows("readers/decimal_marks")
     if seen["decimal_point"] != seen["decimal_comma"]:
         return "," if seen["decimal_point"] else "."

@@ -11,13 +11,14 @@ from pathlib import Path
 import duckdb
 
 from crawl_pipeline.errors import UnreadableError
-from crawl_pipeline.extract.readers.files import MAX_ROW_BYTES, line_blocks, open_text
+from crawl_pipeline.extract.readers.files import MAX_ROW_BYTES, is_gzipped, line_blocks, open_text
 from crawl_pipeline.extract.readers.headers import Match
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.warehouse.database import Database, literal_path, sql_text
 
 _DELIMITERS = ",;\t|"
 _ROWS_ABOVE_HEADER = 50
+_REGULAR_ROW_BYTES = 2**23
 # DuckDB takes a quote that is never closed for the end of the file. We add this row, and see whether it comes out.
 _LAST_ROW = "crawl-pipeline: end of file"
 
@@ -53,21 +54,13 @@ class CsvTable:
         self.point_is_decimal = header.delimiter != ";"
 
     def load(self, columns: Sequence[int]) -> None:
-        names = [f"c{index}" for index in range(len(self.headers))]
-        kept = ", ".join(names[index] for index in columns)
+        kept = ", ".join(f"c{index}" for index in columns)
         query = f"create table parsed as select {kept}, c0 = $last_row as is_last from ({sql_text('readers/csv_rows')})"
         with scratch_folder() as folder:
             body = folder / "body.csv"
             self._copy_body(body)
             try:
-                self._database.execute(
-                    query,
-                    path=literal_path(body),
-                    delimiter=self._header.delimiter,
-                    columns=dict.fromkeys(names, "varchar"),
-                    max_row_bytes=MAX_ROW_BYTES,
-                    last_row=_LAST_ROW,
-                )
+                self._database.execute(query, **self._options(body, is_regular=False), last_row=_LAST_ROW)
             except duckdb.InvalidInputException as error:
                 # DuckDB's message quotes the row, which may hold cookies.
                 raise UnreadableError(self._malformed(str(error))) from None
@@ -77,6 +70,31 @@ class CsvTable:
             create view source as select {kept}, false as damaged from parsed
             where is_last is not true and trim(concat({kept})) != ''
         """)
+
+    def view(self, columns: Sequence[int]) -> bool:
+        """Makes `source` a view of the file itself, which every core can read. Reading it fails on any odd row.
+
+        Returns False for a file that does not start with its header, in plain UTF-8.
+        """
+        with self._path.open("rb") as file:
+            first_line = file.readline(MAX_ROW_BYTES)
+        if self._header.line > 1 or is_gzipped(self._path) or b"\0" in first_line or not first_line.endswith(b"\n"):
+            return False
+        options = self._options(self._path, is_regular=True)
+        options["new_line"] = r"\r\n" if first_line.endswith(b"\r\n") else r"\n"
+        kept = ", ".join(f"c{index}" for index in columns)
+        self._database.relation("readers/csv_rows", **options).select(f"{kept}, false as damaged").create_view("source")
+        return True
+
+    def _options(self, path: Path, is_regular: bool) -> dict[str, object]:
+        return {
+            "path": literal_path(path),
+            "delimiter": self._header.delimiter,
+            "columns": {f"c{index}": "varchar" for index in range(len(self.headers))},
+            "new_line": r"\n",
+            "is_regular": is_regular,
+            "max_row_bytes": _REGULAR_ROW_BYTES if is_regular else MAX_ROW_BYTES,
+        }
 
     def _copy_body(self, target: Path) -> None:
         """Write what follows the header as plain UTF-8 with one kind of line end, which is all that DuckDB reads."""

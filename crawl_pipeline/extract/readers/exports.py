@@ -29,9 +29,10 @@ from crawl_pipeline.extract.readers.screaming_frog import SCREAMING_FROG_LINKS, 
 from crawl_pipeline.extract.readers.side_files import is_side_json, is_side_text
 from crawl_pipeline.extract.readers.site_audits import AHREFS_LINKS, AHREFS_PAGES, SEMRUSH_PAGES
 from crawl_pipeline.extract.readers.snapshot_table import SNAPSHOT_TABLE
-from crawl_pipeline.extract.readers.tables import TableFile, table_rows
+from crawl_pipeline.extract.readers.tables import TableFile, checked_cells, table_rows
 from crawl_pipeline.extract.readers.wacz import ZIP_MAGIC
 from crawl_pipeline.extract.readers.workbook import is_workbook, sheets_as_csv
+from crawl_pipeline.model.manifests import ChunkFacts
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.warehouse.database import Database
 
@@ -57,7 +58,7 @@ def open_export(source: Source) -> Reading | None:
     if is_side_text(start.decode("utf-8-sig", errors="replace")):
         return None
     refuse_foreign(start)
-    with ExitStack() as resources, _explained():
+    with ExitStack() as resources, explained_file_errors():
         if start.startswith(ZIP_MAGIC):
             return _open_workbook(source, resources)
         if start.startswith(b"PAR1"):
@@ -79,6 +80,30 @@ def open_export(source: Source) -> Reading | None:
             raise UnreadableError(_UNKNOWN)
         database = _database(source, resources)
         return _reading(source, resources, database, CsvTable(database, source.path, header))
+
+
+def view_snapshot_table(database: Database, source: Source) -> tuple[Match, ChunkFacts] | None:
+    """Makes `cells` a view of a whole snapshot table. Returns None unless the file is one that can be read in place."""
+    with source.path.open("rb") as file:
+        start = file.read(_HEAD_CHARACTERS)
+    refuse_foreign(start)
+    table: ParquetTable | CsvTable
+    if start.startswith(b"PAR1"):
+        table = ParquetTable(database, source.path)
+    elif is_side_text(head := _head(source.path)) or _JSON_START.match(head):
+        return None
+    elif header := find_header(head, partial(_recognise, source)):
+        table = CsvTable(database, source.path, header)
+    else:
+        return None
+    match = _recognise(source, table.headers)
+    if not match or match.format is not SNAPSHOT_TABLE or not table.view(match.columns):
+        return None
+    database.execute("create view batch as from source")
+    database.execute(f"create view cells as {checked_cells(database, table, match)}")
+    return match, ChunkFacts(
+        datasource=match.format.datasource, fields=match.fields, unread_columns=match.unread(table.headers)
+    )
 
 
 def _head(path: Path) -> str:
@@ -116,7 +141,7 @@ def _open_workbook(source: Source, resources: ExitStack) -> Reading:
 
 def _sheet_rows(held: ExitStack, sheets: Sequence[tuple[str, Path, Header]]) -> Generator[Rows]:
     position = 0
-    with held, _explained():
+    with held, explained_file_errors():
         for name, saved, header in sheets:
             try:
                 with Database(_MEMORY_LIMIT, header.match.own_fields, _THREADS) as database:
@@ -161,7 +186,7 @@ def _reading(source: Source, resources: ExitStack, database: Database, table: Ta
         raise UnreadableError(_UNKNOWN)
 
     def rows(held: ExitStack) -> Generator[Rows]:
-        with held, _explained():
+        with held, explained_file_errors():
             yield from table_rows(database, table, match)
 
     unread = match.unread(table.headers)
@@ -169,7 +194,7 @@ def _reading(source: Source, resources: ExitStack, database: Database, table: Ta
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained_file_errors() -> Iterator[None]:
     """Replaces the libraries' errors with our own, since DuckDB's messages quote cells, which may be secrets."""
     try:
         yield

@@ -44,3 +44,8 @@ class ParquetTable:
     def load(self, columns: Sequence[int]) -> None:
         cells = ", ".join(f"#{index + 1} as c{index}" for index in columns)
         self._file.project(f"{cells}, false as damaged").create_view("source")
+
+    def view(self, columns: Sequence[int]) -> bool:
+        """Loading makes a view already."""
+        self.load(columns)
+        return True

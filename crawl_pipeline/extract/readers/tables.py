@@ -29,29 +29,33 @@ class TableFile(Protocol):
 
 
 def table_rows(database: Database, table: TableFile, match: Match, first_position: int = 0) -> Iterator[Rows]:
-    connection = database.connection
-    connection.execute(sql_text("readers/macros"))
     table.load(match.columns)
-    addresses = url_columns(match, table.headers)
-    check_urls(database, addresses)
+    cells, tally = checked_cells(database, table, match), Tally(match)
+    connection = database.connection
     # Other queries run while this one streams, so it needs a connection of its own.
     with connection.cursor() as cursor:
-        source = cursor.table("source")
-        types = dict(zip(source.columns, map(str, source.types), strict=True))
-        mark = thousands_mark(database, match.found, types, table.point_is_decimal)
-        cells = cells_query(match, types, mark)
-        tally = _Tally(match)
-        for batch in source.to_arrow_reader(match.format.batch_rows):
+        for batch in cursor.table("source").to_arrow_reader(match.format.batch_rows):
             connection.register("batch", pa.Table.from_batches([batch]))
             position = first_position + tally.fetches
             connection.execute(f"create or replace view cells as select *, {position} as first_position from ({cells})")
-            rows = _batch_rows(database, match)
-            tally.add(batch, rows)
+            rows = batch_rows(database, match)
+            tally.add(len(batch), rows)
             yield rows
-    tally.check(addresses.values())
+    tally.check(url_columns(match, table.headers).values())
 
 
-def _batch_rows(database: Database, match: Match) -> Rows:
+def checked_cells(database: Database, table: TableFile, match: Match) -> str:
+    """Looks over the whole of `source`, and returns the query that parses the cells of a `batch` of it."""
+    database.connection.execute(sql_text("readers/macros"))
+    check_urls(database, url_columns(match, table.headers))
+    source = database.connection.table("source")
+    types = dict(zip(source.columns, map(str, source.types), strict=True))
+    return cells_query(match, types, thousands_mark(database, match.found, types, table.point_is_decimal))
+
+
+def batch_rows(database: Database, match: Match) -> Rows:
+    """Turns the view `cells` into raw rows."""
+
     def run(sql: str | None) -> pa.Table | None:
         return database.connection.sql(database.text(f"readers/{sql}")).to_arrow_table() if sql else None
 
@@ -66,7 +70,7 @@ def _batch_rows(database: Database, match: Match) -> Rows:
     return Rows(fetches, run(match.format.links_sql))
 
 
-class _Tally:
+class Tally:
     """Counts rows and problems. A few bad rows are kept, but a table of mostly bad rows was misread and is refused."""
 
     def __init__(self, match: Match) -> None:
@@ -74,8 +78,8 @@ class _Tally:
         self._read = self.fetches = self._links = 0
         self._problems: Counter[str] = Counter()
 
-    def add(self, batch: pa.RecordBatch, rows: Rows) -> None:
-        self._read += batch.num_rows
+    def add(self, read: int, rows: Rows) -> None:
+        self._read += read
         self._links += rows.links.num_rows if rows.links else 0
         if rows.fetches:
             self.fetches += rows.fetches.num_rows

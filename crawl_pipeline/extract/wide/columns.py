@@ -1,6 +1,7 @@
 """Work on whole columns of text."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any
 
 import pyarrow as pa
@@ -21,6 +22,8 @@ _coded = pa.DictionaryArray.from_arrays
 _SPACE = r"\t\n\f\r\x{a0}"
 # An @ after anything that can lead to a host. Browsers take \ for /, skip line breaks, and need no slash after `http:`.
 MAYBE_PASSWORD = r"(?is:(?://|\\|/[\t\n\r]|(?:https?|ftp|wss?):).*@)"
+# For fewer URLs than this, compiling the pattern for plain ones costs more than it saves.
+_FEWEST_TO_SORT_OUT = 500
 
 Columns = dict[str, pa.Array]
 
@@ -49,13 +52,51 @@ def url_forms(wanted: Sequence[tuple[pa.Array, pa.Array]], rewrite: urls.Rewrite
         pa.concat_arrays(columns).fill_null("").dictionary_encode() for columns in zip(*wanted, strict=True)
     )
     texts, bases, places = distinct_pairs(texts, bases)
-    forms = urls.forms_of_all(texts.dictionary_decode().to_pylist(), bases.dictionary_decode().to_pylist(), rewrite)
-    table, found, start = forms_table(forms), [], 0
+    table, found, start = _forms_of(texts.dictionary_decode(), bases.dictionary_decode(), rewrite), [], 0
     for column, _ in wanted:
         own = pc.if_else(column.is_valid(), places.slice(start, len(column)), None)
         found.append(dict(zip(_FORMS.names, table.take(own).columns, strict=True)))
         start += len(column)
     return found
+
+
+def _forms_of(texts: pa.Array, bases: pa.Array, rewrite: urls.Rewrite) -> pa.RecordBatch:
+    """Only the URLs that are not plainly in canonical form are parsed."""
+
+    def parsed(texts: pa.Array, bases: pa.Array) -> pa.RecordBatch:
+        return forms_table(urls.forms_of_all(texts.to_pylist(), bases.to_pylist(), rewrite))
+
+    if rewrite or len(texts) < _FEWEST_TO_SORT_OUT:
+        return parsed(texts, bases)
+    is_short = pc.less_equal(pc.binary_length(texts), urls.LONGEST_PLAIN)
+    is_plain = pc.and_(is_short, pc.match_substring_regex(texts, f"^{urls.PLAIN}$"))
+    is_odd = pc.invert(is_plain)
+    both = pa.concat_batches([parsed(texts.filter(is_odd), bases.filter(is_odd)), _plain_forms(texts.filter(is_plain))])
+    return both.take(pc.subtract(pc.rank(is_plain, tiebreaker="first"), 1))
+
+
+def _plain_forms(texts: pa.Array) -> pa.RecordBatch:
+    parts = pc.split_pattern(texts, "/", max_splits=3)
+    scheme, host, rest = (pc.list_element(parts, place) for place in (0, 2, 3))
+    # Normalizing changes only a query, an escape, and what may end a folder's URL.
+    endings = ("/", *filter(None, urls.INDEX_PAGES))
+    tests = [*(pc.match_substring(rest, mark) for mark in "?%"), *(pc.ends_with(rest, end) for end in endings)]
+    may_change = reduce(pc.or_, tests)
+    changed = pa.array(map(urls.normalized_rest, rest.filter(may_change).to_pylist()), pa.string())
+    root = for_each(host, urls.normalized_root, pa.string())
+    normalized = pc.binary_join_element_wise(root, pc.replace_with_mask(rest, may_change, changed), "")
+    can_rank, origin = (
+        pc.invert(pc.ends_with(texts, urls.DISGUISED_MAIL)),
+        pc.binary_join_element_wise(scheme, host, "//"),
+    )
+    normids, keys = list(map(urls.uuid5, normalized.to_pylist())), list(map(urls.key, texts.to_pylist()))
+    return forms_table([texts, can_rank, origin, texts, normalized, normids, keys])
+
+
+def for_each(texts: pa.Array, meaning: Callable[[str], Any], kind: pa.DataType) -> pa.Array:
+    """Applies a function once to each distinct text. NULL stays NULL."""
+    coded = texts.dictionary_encode()
+    return pa.array(map(meaning, coded.dictionary.to_pylist()), kind).take(coded.indices)
 
 
 def forms_table(forms: Iterable[Sequence[Any]]) -> pa.RecordBatch:

@@ -1,12 +1,10 @@
 """Turns the raw texts that readers give into what they mean, once for each distinct text of a batch."""
 
-from collections.abc import Callable
-from typing import Any
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from crawl_pipeline.extract import robots, signals
+from crawl_pipeline.extract.wide.columns import for_each
 
 _REFRESH = pa.struct({"target": pa.string(), "delay": pa.float64()})
 
@@ -31,12 +29,6 @@ def interpreted_links(links: pa.RecordBatch) -> pa.RecordBatch:
     by_rel, by_file = for_each(links["rel"], signals.is_nofollow, pa.bool_()), links["nofollow"]
     nofollow = pc.coalesce(pc.or_(by_rel, by_file), by_rel, by_file)
     return links.set_column(links.schema.get_field_index("nofollow"), "nofollow", nofollow)
-
-
-def for_each(texts: pa.Array, meaning: Callable[[str], Any], kind: pa.DataType) -> pa.Array:
-    """Applies `meaning` once to each distinct text, and returns a value for each row. NULL stays NULL."""
-    coded = texts.dictionary_encode()
-    return pa.array(map(meaning, coded.dictionary.to_pylist()), kind).take(coded.indices)
 
 
 def _refresh(raw: dict[str, pa.Array]) -> dict[str, pa.Array]:

@@ -1,11 +1,11 @@
 -- One row per pair of snapshot rows to compare: a suspect URL's two rows, or a respelled page and its old spelling.
 -- Text is read for the suspects alone. A page that appeared or disappeared is paired with NULL.
 with new as (
-    select * from snapshot semi join suspects using (url_key)
+    select * exclude (fingerprint) from snapshot semi join suspects using (url_key)
 ),
 
 old as (
-    select * from previous.snapshot semi join suspects using (url_key)
+    select * exclude (fingerprint) from snapshot_before semi join suspects using (url_key)
 ),
 
 namesakes as materialized (

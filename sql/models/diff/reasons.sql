@@ -22,14 +22,15 @@ other_redirects as (
     select 'appeared' as presence, url, final_url from previous.day_redirects
 ),
 
+-- Only the fetch of a robots.txt has its user agent on record.
 robots_answers as (
     select 'disappeared' as presence, url_canonical as url, status, robots_txt, user_agent
     from day_fetches
-    where robots_txt is not null or status >= 500
+    where user_agent is not null
     union all
     select 'appeared' as presence, url_canonical as url, status, robots_txt, user_agent
     from previous.day_fetches
-    where robots_txt is not null or status >= 500
+    where user_agent is not null
 ),
 
 -- By RFC 9309, a robots.txt that answers 5xx forbids everything, and one that answers 4xx forbids nothing.
@@ -38,9 +39,9 @@ robots_files as (
         presence,
         url,
         if(status >= 500, 'user-agent: *' || chr(10) || 'disallow: /', robots_answers.robots_txt) as robots_txt,
-        coalesce(robots_answers.user_agent, '*') as user_agent
+        user_agent
     from robots_answers
-    where status between 200 and 299 or status between 500 and 599
+    where (status between 200 and 299 and robots_answers.robots_txt is not null) or status between 500 and 599
 ),
 
 other_robots as (

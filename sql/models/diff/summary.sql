@@ -1,6 +1,6 @@
 -- One row: the diff in numbers, for people and for the diagnosis.
 with in_both_scopes as (
-    select count(*) as pages from snapshot
+    select count(*) + $settled_pages as pages from snapshot
     where in_scope(final_url, $included_before::varchar, $excluded_before::varchar)
 )
 
