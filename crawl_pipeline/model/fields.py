@@ -135,6 +135,11 @@ class Field:
     def flag(self) -> str:
         return self.stems[1] if self.stems else self.column
 
+    @property
+    def is_omitted_if_empty(self) -> bool:
+        """Whether advertools always looks for this field, and leaves its column out only if no page has a value."""
+        return not self.is_own and "advertools" in self.headers
+
     def headers_in(self, export: str) -> tuple[str, ...] | None:
         """Returns its headers in an export, or None if that export cannot hold it even with the `columns` setting."""
         if export == "snapshot_table":
@@ -156,11 +161,16 @@ Fields = tuple[Field, ...]
 
 
 def _page_field(
-    name: str, meaning: str, selector: dict[str, str], is_in_head: bool, **headers: tuple[str, ...]
+    name: str,
+    meaning: str,
+    selector: dict[str, str],
+    is_in_head: bool,
+    is_in_diff: bool = False,
+    **headers: tuple[str, ...],
 ) -> Field:
     # Our own selectors are not validated, which would load the HTML parser for every command.
     found = Selector.model_construct(None, **selector)
-    return Field(name, meaning, "varchar", headers, found, is_in_head, stems=(name, name))
+    return Field(name, meaning, "varchar", headers, found, is_in_head, stems=(name, name) if is_in_diff else None)
 
 
 def own_field(name: str, selector: Selector) -> Field:
@@ -227,6 +237,7 @@ PAGE_FIELDS = (
         "The page's title",
         {"css": "title:not(svg *, math *)"},
         is_in_head=True,
+        is_in_diff=True,
         snapshot_table=("page_title",),
         screaming_frog=("Title 1", "Título 1", "Titel 1", "Titolo 1"),
         advertools=("title",),
@@ -236,11 +247,20 @@ PAGE_FIELDS = (
         "Its meta description",
         {"css": 'meta[name~="description" i]', "attribute": "content"},
         is_in_head=True,
+        is_in_diff=True,
         snapshot_table=("meta_description",),
         screaming_frog=("Meta Description 1", "Meta descripción 1", "Meta-Beschreibung 1", "Meta descrizione 1"),
         advertools=("meta_desc",),
     ),
-    _page_field("h1", "Its first h1", {"css": "h1"}, is_in_head=False, screaming_frog=("H1-1",), advertools=("h1",)),
+    _page_field(
+        "h1",
+        "Its first h1",
+        {"css": "h1"},
+        is_in_head=False,
+        is_in_diff=True,
+        screaming_frog=("H1-1",),
+        advertools=("h1",),
+    ),
 )
 
 

@@ -129,6 +129,12 @@ class Database:
         with self._with_setting("disabled_optimizers", "join_order, build_side_probe_side"):
             yield
 
+    @contextmanager
+    def in_any_order(self) -> Iterator[None]:
+        """To keep rows in order, a writer would hold a copy of them, and a stream's threads would have to wait."""
+        with self._with_setting("preserve_insertion_order", False), self._with_setting("streaming_buffer_size", "16MB"):
+            yield
+
     def parquet_view(self, name: str, files: Sequence[Path | Location], table: Table) -> None:
         """A view of Parquet files that we wrote, in any release, which is empty if there are none."""
         if not files:
@@ -164,8 +170,7 @@ class Database:
             copy (select {stored} from ({self.declared(sql, table)})) to $target
             (format parquet, {layout}, use_tmp_file false, kv_metadata $metadata)
         """
-        # To keep the order, the writer would hold a copy of the rows.
-        with self._with_setting("preserve_insertion_order", False):
+        with self.in_any_order():
             return int(self.execute(copy, target=str(path), metadata=footer_texts(footer), **params).fetchall()[0][0])
 
     @contextmanager

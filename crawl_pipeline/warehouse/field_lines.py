@@ -40,7 +40,7 @@ def _filled(line: str, field: Field) -> str:
         "label": field.name.replace("_", " ").capitalize(),
         "stem": field.stem,
         "flag": field.flag,
-        "is_own": field.is_own,
+        "is_omitted_if_empty": field.is_omitted_if_empty,
         "tolerance": field.selector and field.selector.tolerance,
         "thousands": "." if field.selector and field.selector.decimal_mark == "," else ",",
     }

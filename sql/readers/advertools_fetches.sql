@@ -40,7 +40,7 @@ answers as (
         replace(coalesce(link_header, lacking), '@@', ',') as link_header,
         -- advertools joins the values of all such elements with @@, an SVG's title among them. The first one counts.
         split_part(coalesce(canonical_url, lacking), '@@', 1) as html_canonical,
-        split_part(coalesce(${field}, if(${field_is_own}, null, lacking)), '@@', 1) as ${field},
+        split_part(coalesce(${field}, if(${field_is_omitted_if_empty}, lacking, null)), '@@', 1) as ${field},
         problem
     from records
     where not is_error

@@ -5,6 +5,7 @@ other row could turn out to be the same page. A settled row can change nothing i
 This is a sort in NumPy and not a join: DuckDB would need a second hash table to see which URLs are repeated.
 """
 
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -14,93 +15,91 @@ from numpy.typing import NDArray
 
 from crawl_pipeline.extract.wide.columns import url_forms
 from crawl_pipeline.model import urls
+from crawl_pipeline.runtime.workers import bytes_in
 from crawl_pipeline.warehouse.database import Database
 
 Words = NDArray[np.uint64]
-BYTES_PER_ROW = 32
+_PARAMS = {"plain_url": urls.PLAIN, "longest_plain": urls.LONGEST_PLAIN, "disguised_mail": urls.DISGUISED_MAIL}
+_BYTES_PER_ROW = 32
 _BATCH_ROWS = 2**16
 _ROWS_KEPT = 16
 
 
 class Agreement(NamedTuple):
     settled: int  # How many pages each table has among its settled rows.
-    unsettled_rows: int
-    unsettled: Words  # Their URLs' hashes, shifted right by `shift`.
+    unsettled: Words  # The other URLs' hashes, shifted right by `shift`.
     shift: int
 
 
-class NarrowRows:
-    """The rows of both tables, those of the earlier one first."""
+def find_agreement(
+    db: Database, schemas: Sequence[str], tolerances: tuple[float, float], most_unsettled: int
+) -> Agreement | None:
+    """Compares the view `cells` of an earlier schema and a later one. Returns None if that would outgrow the memory."""
+    # The system gives these arrays memory only as they are filled.
+    room = bytes_in(db.memory_limit) // _BYTES_PER_ROW
+    rows, values = np.empty(room, np.uint64), np.empty((room, 3), np.uint64)
+    odd_urls: list[pa.Array] = []
+    ends, count, odd_count = [], 0, 0
+    for schema in schemas:
+        with db.schema(schema), db.in_any_order():
+            for batch in db.relation("readers/agreement", **_PARAMS).to_arrow_reader(_BATCH_ROWS):
+                odd_urls += (column.drop_null() for column in batch.columns[4:])
+                odd_count += sum(map(len, odd_urls[-2:]))
+                if count + len(batch) > room or odd_count > most_unsettled:
+                    return None
+                for target, column in zip((rows, *values.T), batch.columns, strict=False):
+                    target[count : count + len(batch)] = column.to_numpy().view(np.uint64)
+                count += len(batch)
+        ends.append(count)
+    if not 0 < ends[0] < count:
+        return None
+    rows, shift = rows[:count], count.bit_length()
+    _sort_by_url(rows, shift)
+    contested = np.sort(_canonical_hashes(db, odd_urls)) >> np.uint64(shift)
 
-    def __init__(self) -> None:
-        # A bytearray grows in place, where joining the batches at the end would hold every row twice.
-        self._url_hashes, self._values = bytearray(), bytearray()
-        self._odd_urls: list[pa.Array] = []
-        self._odd_count = 0
-        self._ends: list[int] = []
-
-    def add_table(self, db: Database, most_rows: int, most_odd: int) -> bool:
-        """Reads the view `cells`. Returns False on meeting more rows, or more odd URLs, than are to be held."""
-        params = {"plain_url": urls.PLAIN, "longest_plain": urls.LONGEST_PLAIN, "disguised_mail": urls.DISGUISED_MAIL}
-        for batch in db.relation("readers/agreement", **params).to_arrow_reader(_BATCH_ROWS):
-            hashes, *values = (column.to_numpy().view(np.uint64) for column in batch.columns[:4])
-            self._url_hashes.extend(hashes.data)
-            self._values.extend(np.column_stack(values).data)
-            for texts in (column.drop_null() for column in batch.columns[4:]):
-                self._odd_urls.append(texts)
-                self._odd_count += len(texts)
-            if len(self._url_hashes) // 8 > most_rows or self._odd_count > most_odd:
-                return False
-        self._ends.append(len(self._url_hashes) // 8)
-        return True
-
-    def agreement(self, db: Database, tolerances: tuple[float, float]) -> Agreement:
-        """The low bits of each hash make room for the row's number, so that one sort brings namesakes together.
-
-        URLs whose remaining bits collide look like one repeated URL, and so are unsettled, which is safe.
-        """
-        rows, shift = np.frombuffer(self._url_hashes, np.uint64), self._ends[-1].bit_length()
-        values = np.frombuffer(self._values, np.uint64).reshape(-1, 3)
-        starts = range(0, len(rows), _BATCH_ROWS)
-        for start in starts:
-            batch = rows[start : start + _BATCH_ROWS]
-            batch[:] = batch >> shift << shift | np.arange(start, start + len(batch), dtype=np.uint64)
-        rows.sort()
-        contested = self._canonical_hashes(db) >> np.uint64(shift)
-
-        def settle(start: int) -> Words:
-            # A run of equal keys belongs to the batch in which it starts.
-            first, last = (_start_of_key(rows, place, shift) for place in (start, start + _BATCH_ROWS))
-            return _unsettled_keys(rows[first:last], shift, values, self._ends[0], tolerances, contested)
-
-        with ThreadPoolExecutor(db.setting("threads")) as threads:
-            unsettled = np.concatenate([np.empty(0, np.uint64), *threads.map(settle, starts)])
+    def settle(start: int) -> tuple[Words, int]:
+        # A run of equal keys is never split between two batches.
+        first, last = (_start_of_key(rows, place, shift) for place in (start, start + _BATCH_ROWS))
         # A few pages always stay, so that what the tables could know is worked out as for any crawl.
-        unsettled = np.union1d(unsettled, rows[:_ROWS_KEPT] >> shift)
-        firsts, ends = (
-            np.searchsorted(rows, keys) for keys in (unsettled << shift, (unsettled << shift) | (2**shift - 1))
-        )
-        unsettled_rows = int((ends - firsts).sum())
-        return Agreement((len(rows) - unsettled_rows) // 2, unsettled_rows, unsettled, shift)
+        kept = contested if start else np.union1d(contested, rows[:_ROWS_KEPT] >> np.uint64(shift))
+        return _settle(rows[first:last], shift, values, ends[0], tolerances, kept)
 
-    def _canonical_hashes(self, db: Database) -> Words:
-        texts = (
-            pa.chunked_array(self._odd_urls).cast(pa.string()).unique() if self._odd_count else pa.array([], "string")
-        )
-        (forms,) = url_forms([(texts, pa.repeat("", len(texts)))], ())
-        hashes = db.connection.from_arrow(pa.table(forms)).select("hash(canonical) as url_hash").to_arrow_table()
-        return np.sort(hashes["url_hash"].to_numpy())
+    with ThreadPoolExecutor(db.setting("threads")) as threads:
+        unsettled, settled = zip(*threads.map(settle, range(0, count, _BATCH_ROWS)), strict=True)
+    is_within_memory = count - 2 * sum(settled) <= most_unsettled
+    return Agreement(sum(settled), np.concatenate(unsettled), shift) if is_within_memory else None
+
+
+def _sort_by_url(url_hashes: Words, shift: int) -> None:
+    """The low bits of each hash make room for the row's number, so that one sort in place brings namesakes together.
+
+    URLs whose remaining bits collide look like one repeated URL, and so are unsettled, which is safe.
+    """
+    for start in range(0, len(url_hashes), _BATCH_ROWS):
+        batch = url_hashes[start : start + _BATCH_ROWS]
+        batch[:] = batch >> shift << shift | np.arange(start, start + len(batch), dtype=np.uint64)
+    url_hashes.sort()
+
+
+def _canonical_hashes(db: Database, odd_urls: list[pa.Array]) -> Words:
+    texts = pa.chunked_array(odd_urls).unique().cast(pa.string())
+    if not len(texts):
+        return np.empty(0, np.uint64)
+    (forms,) = url_forms([(texts, pa.repeat("", len(texts)))], ())
+    hashes = db.connection.from_arrow(pa.table(forms)).select("hash(canonical)").to_arrow_table()
+    return np.asarray(hashes.column(0), np.uint64)
 
 
 def _start_of_key(rows: Words, place: int, shift: int) -> int:
     return int(np.searchsorted(rows, rows[place] >> shift << shift)) if place < len(rows) else len(rows)
 
 
-def _unsettled_keys(
+def _settle(
     rows: Words, shift: int, values: Words, earlier_rows: int, tolerances: tuple[float, float], contested: Words
-) -> Words:
+) -> tuple[Words, int]:
+    """Returns the unsettled keys among some sorted rows, and how many keys are settled."""
     if not len(rows):
-        return rows
+        return rows, 0
     keys, numbers = rows >> shift, (rows & (2**shift - 1)).view(np.int64)
     starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
     is_settled = np.diff(starts, append=len(rows)) == 2
@@ -113,4 +112,5 @@ def _unsettled_keys(
     is_settled[is_settled] = agrees
     keys = keys[starts]
     near = contested[np.searchsorted(contested, keys[0]) : np.searchsorted(contested, keys[-1], "right")]
-    return np.compress(~is_settled | np.isin(keys, near), keys)
+    is_settled &= ~np.isin(keys, near)
+    return keys[~is_settled], int(is_settled.sum())

@@ -24,5 +24,6 @@ def compare_pairs(db: Database, pairs: str, **params: Any) -> None:
     """Makes the table `compared`, from the rows that the SQL file `pairs` pairs up."""
     db.connection.create_function("url_normalized", lambda url: urls.forms(url).normalized, ["varchar"], "varchar")
     db.view("pairs", pairs, **params)
-    db.table("compared", "models/diff/compared", **params)
+    with db.joins_as_written():
+        db.table("compared", "models/diff/compared", **params)
     db.connection.remove_function("url_normalized")

@@ -24,7 +24,12 @@ def _implied(found: Found) -> set[str]:
     """
     if found.keys().isdisjoint({"crawl_time", "download_latency"}):
         return {"links"} if "links_url" in found else set()
-    return {"canonical_url", "header_robots", "links", *(field.column for field in PAGE_FIELDS)}
+    return {
+        "canonical_url",
+        "header_robots",
+        "links",
+        *(field.column for field in PAGE_FIELDS if field.is_omitted_if_empty),
+    }
 
 
 ADVERTOOLS = Format(

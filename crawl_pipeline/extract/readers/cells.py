@@ -84,6 +84,11 @@ def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:
     return f"as_status({number})" if field == "status" else number
 
 
+def address(match: Match, types: Types) -> str:
+    cells = (_cell(match.found[field], types) for field in ("final_url", "url") if field in match.found)
+    return f"coalesce({', '.join(_value('url', *cell, '') for cell in cells)})"
+
+
 def url_columns(match: Match, headers: Sequence[str]) -> dict[int, str]:
     """The columns that must hold URLs, with their headers. A link's target is not one, as any text can be relative."""
     return {

@@ -29,10 +29,9 @@ from crawl_pipeline.extract.readers.screaming_frog import SCREAMING_FROG_LINKS, 
 from crawl_pipeline.extract.readers.side_files import is_side_json, is_side_text
 from crawl_pipeline.extract.readers.site_audits import AHREFS_LINKS, AHREFS_PAGES, SEMRUSH_PAGES
 from crawl_pipeline.extract.readers.snapshot_table import SNAPSHOT_TABLE
-from crawl_pipeline.extract.readers.tables import TableFile, checked_cells, table_rows
+from crawl_pipeline.extract.readers.tables import TableFile, TableReader, table_rows
 from crawl_pipeline.extract.readers.wacz import ZIP_MAGIC
 from crawl_pipeline.extract.readers.workbook import is_workbook, sheets_as_csv
-from crawl_pipeline.model.manifests import ChunkFacts
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.warehouse.database import Database
 
@@ -82,7 +81,7 @@ def open_export(source: Source) -> Reading | None:
         return _reading(source, resources, database, CsvTable(database, source.path, header))
 
 
-def view_snapshot_table(database: Database, source: Source) -> tuple[Match, ChunkFacts] | None:
+def view_snapshot_table(database: Database, source: Source) -> TableReader | None:
     """Makes `cells` a view of a whole snapshot table. Returns None unless the file is one that can be read in place."""
     with source.path.open("rb") as file:
         start = file.read(_HEAD_CHARACTERS)
@@ -99,11 +98,9 @@ def view_snapshot_table(database: Database, source: Source) -> tuple[Match, Chun
     match = _recognise(source, table.headers)
     if not match or match.format is not SNAPSHOT_TABLE or not table.view(match.columns):
         return None
-    database.execute("create view batch as from source")
-    database.execute(f"create view cells as {checked_cells(database, table, match)}")
-    return match, ChunkFacts(
-        datasource=match.format.datasource, fields=match.fields, unread_columns=match.unread(table.headers)
-    )
+    reader = TableReader(database, table, match)
+    database.execute(f"create view batch as from source; create view cells as {reader.cells}")
+    return reader
 
 
 def _head(path: Path) -> str:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.base import Rows
-from crawl_pipeline.extract.readers.cells import cells_query, check_urls, thousands_mark, url_columns
+from crawl_pipeline.extract.readers.cells import address, cells_query, check_urls, thousands_mark, url_columns
 from crawl_pipeline.extract.readers.headers import Match
 from crawl_pipeline.model.limits import MAX_LINKS_PER_PAGE
 from crawl_pipeline.warehouse.database import Database, sql_text
@@ -30,32 +30,38 @@ class TableFile(Protocol):
 
 def table_rows(database: Database, table: TableFile, match: Match, first_position: int = 0) -> Iterator[Rows]:
     table.load(match.columns)
-    cells, tally = checked_cells(database, table, match), Tally(match)
-    connection = database.connection
-    # Other queries run while this one streams, so it needs a connection of its own.
-    with connection.cursor() as cursor:
-        for batch in cursor.table("source").to_arrow_reader(match.format.batch_rows):
-            connection.register("batch", pa.Table.from_batches([batch]))
-            position = first_position + tally.fetches
-            connection.execute(f"create or replace view cells as select *, {position} as first_position from ({cells})")
-            rows = batch_rows(database, match)
-            tally.add(len(batch), rows)
-            yield rows
-    tally.check(url_columns(match, table.headers).values())
+    yield from TableReader(database, table, match).rows("source", first_position)
 
 
-def checked_cells(database: Database, table: TableFile, match: Match) -> str:
-    """Looks over the whole of `source`, and returns the query that parses the cells of a `batch` of it."""
-    database.connection.execute(sql_text("readers/macros"))
-    check_urls(database, url_columns(match, table.headers))
-    source = database.connection.table("source")
-    types = dict(zip(source.columns, map(str, source.types), strict=True))
-    return cells_query(match, types, thousands_mark(database, match.found, types, table.point_is_decimal))
+class TableReader:
+    """Reads the relation `source`, once the whole of it has been looked over for what its cells mean."""
+
+    def __init__(self, database: Database, table: TableFile, match: Match) -> None:
+        database.connection.execute(sql_text("readers/macros"))
+        self._database, self.match, self.headers = database, match, table.headers
+        check_urls(database, url_columns(match, self.headers))
+        source = database.connection.table("source")
+        types = dict(zip(source.columns, map(str, source.types), strict=True))
+        # A query that parses the cells of `batch`, and an expression for the final URL in a row of `source`.
+        self.cells = cells_query(match, types, thousands_mark(database, match.found, types, table.point_is_decimal))
+        self.address = address(match, types)
+
+    def rows(self, relation: str, first_position: int = 0, sound_elsewhere: int = 0) -> Iterator[Rows]:
+        """Reads `source`, or a part of it that leaves out so many sound rows."""
+        connection, tally = self._database.connection, _Tally(self.match, sound_elsewhere)
+        # Other queries run while this one streams, so it needs a connection of its own.
+        with connection.cursor() as cursor:
+            for batch in cursor.sql(f"from {relation}").to_arrow_reader(self.match.format.batch_rows):
+                connection.register("batch", pa.Table.from_batches([batch]))
+                cells = f"select *, {first_position + tally.fetches} as first_position from ({self.cells})"
+                connection.execute(f"create or replace view cells as {cells}")
+                rows = _batch_rows(self._database, self.match)
+                tally.add(batch, rows)
+                yield rows
+        tally.check(url_columns(self.match, self.headers).values())
 
 
-def batch_rows(database: Database, match: Match) -> Rows:
-    """Turns the view `cells` into raw rows."""
-
+def _batch_rows(database: Database, match: Match) -> Rows:
     def run(sql: str | None) -> pa.Table | None:
         return database.connection.sql(database.text(f"readers/{sql}")).to_arrow_table() if sql else None
 
@@ -70,16 +76,16 @@ def batch_rows(database: Database, match: Match) -> Rows:
     return Rows(fetches, run(match.format.links_sql))
 
 
-class Tally:
+class _Tally:
     """Counts rows and problems. A few bad rows are kept, but a table of mostly bad rows was misread and is refused."""
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Match, read: int) -> None:
         self._format = match.format
-        self._read = self.fetches = self._links = 0
+        self._read, self.fetches, self._links = read, 0, 0
         self._problems: Counter[str] = Counter()
 
-    def add(self, read: int, rows: Rows) -> None:
-        self._read += read
+    def add(self, batch: pa.RecordBatch, rows: Rows) -> None:
+        self._read += batch.num_rows
         self._links += rows.links.num_rows if rows.links else 0
         if rows.fetches:
             self.fetches += rows.fetches.num_rows

@@ -8,7 +8,7 @@ old as (
     select * exclude (fingerprint) from snapshot_before semi join suspects using (url_key)
 ),
 
-namesakes as materialized (
+namesakes as (
     select
         coalesce(new.final_url, old.final_url) as url,
         case when old.final_url is null then 'appeared' when new.final_url is null then 'disappeared' else 'both' end
@@ -23,38 +23,43 @@ namesakes as materialized (
         and in_scope(url, $included_before::varchar, $excluded_before::varchar)
 ),
 
+one_sided as materialized (
+    select * from namesakes where presence != 'both'
+),
+
 routed as (
-    select split_part(url, '#', 1) as url from namesakes where presence != 'both' and contains(url, '#')
+    select split_part(url, '#', 1) as url from one_sided where contains(url, '#')
 ),
 
 -- Only a measurement can show a hash route such as /app/#/dash. One that a crawl's day did not measure is still there,
 -- and so is a document while its routes are measured.
-settled as not materialized (
+routes_kept as not materialized (
     select
         * replace (
             case
-                when presence = 'both' then presence
                 when not $is_crawled then if(url in (select url from routed), 'both', presence)
                 when coalesce(new.status, old.status) is null and regexp_matches(url, '^https?://[^#]*#[/!]')
                     then 'both'
                 else presence
             end as presence
         )
-    from namesakes
+    from one_sided
 ),
 
 arrivals as (
-    select url, new from settled where presence = 'appeared'
+    select url, new from routes_kept where presence = 'appeared'
 ),
 
 -- A respelled page is compared with its twin, so that a move to https hides no page that broke on the way.
 departures as (
-    select old from settled
+    select old from routes_kept
     where presence = 'disappeared' and old.url_normid in (select new.url_normid from arrivals)
     qualify row_number() over (partition by old.url_normid order by url) = 1
 )
 
-select url, presence, new, old, false as is_twin from settled
+select url, presence, new, old, false as is_twin from namesakes where presence = 'both'
+union all
+select url, presence, new, old, false as is_twin from routes_kept
 union all
 select url, 'both' as presence, new, old, true as is_twin
 from arrivals
