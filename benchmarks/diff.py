@@ -1,104 +1,86 @@
-"""The diff: of two published snapshots, and of two foreign Parquet files, against plain SQL and Polars."""
+"""`diff` as a whole process, with its checks, findings and --out, beside plain SQL and Polars writing the same rows."""
 
 import argparse
+import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import duckdb
-import polars as pl
 
 from benchmarks.harness import Contender, cached, compare, require
 from benchmarks.synthetic import command, write_pages
-from crawl_pipeline.assets.publishing import materialize
-from crawl_pipeline.cli import app
-from crawl_pipeline.warehouse.project import Project
 
 DAYS = ("2026-01-01", "2026-01-02")
-EXACT = ("status", "indexable", "canonical_url", "title", "description", "h1")
-TOLERANCES = {"lcp_ms": 50, "composite": 0.5}
+FIELDS = ("status", "indexable", "canonical_url")
+TEXTS = ("title", "description", "h1")
 
 
-def make_project(folder: Path, rows: int) -> None:
+def make_project(folder: Path, rows: int, has_text: bool) -> None:
+    """Two days of Parquet tables, published with their ranks and diff, and the same tables as CSV."""
     for day, changed in zip(DAYS, (False, True), strict=True):
-        write_pages(folder / "crawls/site" / day / "pages.parquet", rows, changed)
-    command("run", "--only", "snapshot", "--project", folder)
+        table = folder / "crawls/site" / day / "pages.parquet"
+        write_pages(table, rows, changed, has_text)
+        duckdb.read_parquet(str(table)).write_csv(str(folder / f"{day}.csv"))
+    command("run", "--project", folder)
 
 
-def recompute(project: Path) -> None:
-    materialize(Project.open(project), "site", DAYS[1], "diff", force=True)
+def ours(*arguments: object) -> None:
+    words = [sys.executable, "-m", "crawl_pipeline", "diff", *map(str, arguments)]
+    subprocess.run(words, check=True, capture_output=True)
 
 
-def diff_command(before: Path, now: Path, out: Path) -> None:
-    app(["diff", str(before), str(now), "--out", str(out)], standalone_mode=False)
-
-
-def plain_sql(before: Path, now: Path, out: Path) -> None:
-    flags = {name: f"a.{name} is distinct from b.{name}" for name in EXACT}
-    flags |= {name: f"abs(a.{name} - b.{name}) > {tolerance}" for name, tolerance in TOLERANCES.items()}
-    columns = ", ".join(
-        f"a.{name} as {name}_now, b.{name} as {name}_before, {flag} as {name}_changed" for name, flag in flags.items()
-    )
-    query = f"""
-        copy (
-            select coalesce(a.final_url, b.final_url) as url, {columns}
-            from read_parquet($now) as a full outer join read_parquet($before) as b on a.final_url = b.final_url
-            where a.final_url is null or b.final_url is null or {" or ".join(flags.values())}
-        ) to $out (format parquet, compression zstd)
-    """
-    connection = duckdb.connect().execute("set enable_progress_bar = false")
-    connection.execute(query, {"before": str(before), "now": str(now), "out": str(out)})
-
-
-def polars(before: Path, now: Path, out: Path) -> None:
-    new, old = (pl.scan_parquet(path).select("final_url", *EXACT, *TOLERANCES) for path in (now, before))
-    flags = {f"{name}_changed": pl.col(name).ne_missing(pl.col(f"{name}_before")) for name in ("final_url", *EXACT)}
-    flags |= {
-        f"{name}_changed": (pl.col(name) - pl.col(f"{name}_before")).abs() > most for name, most in TOLERANCES.items()
-    }
-    joined = new.join(old, on="final_url", how="full", suffix="_before").with_columns(**flags)
-    joined.filter(pl.any_horizontal(*flags)).with_columns(
-        url=pl.coalesce("final_url", "final_url_before")
-    ).sink_parquet(out)
+def peer(*arguments: object) -> None:
+    subprocess.run([sys.executable, "-m", "benchmarks.peers.plain_diff", *map(str, arguments)], check=True)
 
 
 def require_same_urls(*paths: Path) -> None:
-    sums = {duckdb.read_parquet(str(path)).aggregate("count(*), sum(hash(url))").fetchall()[0] for path in paths}
-    require(len(sums) == 1, f"the same {min(sums)[0]:,} URLs")
+    urls = [duckdb.read_parquet(str(path)).select("url").to_arrow_table() for path in paths]
+    require(all(each.equals(urls[0]) for each in urls), f"the same {len(urls[0]):,} URLs, in the same order")
+
+
+def measure(project: Path, has_text: bool, parts: list[str], scratch: Path) -> None:
+    out, by_sql, by_polars = (scratch / f"{name}.parquet" for name in ("ours", "sql", "polars"))
+    fields = (*FIELDS, *TEXTS) if has_text else FIELDS
+    folders = [project / "warehouse/sites/site" / day for day in DAYS]
+    snapshots = [folder / "snapshot.parquet" for folder in folders]
+    parquet = [project / "crawls/site" / day / "pages.parquet" for day in DAYS]
+    csv = [project / f"{day}.csv" for day in DAYS]
+    # Each part's title, our arguments, the peers' files, and how many times faster than plain SQL we aim to be.
+    cases = {
+        "published": ("Two published days in a row", ["--project", project, "--site", "site", *DAYS], snapshots, 2),
+        "apart": ("Two published days, compared anew", folders, snapshots, 2),
+        "parquet": ("Two foreign Parquet files", parquet, parquet, 1 / 1.5),
+        "csv": ("Two CSV files", csv, csv, 1 / 2),
+    }
+    for title, arguments, files, target in (cases[part] for part in parts if part in cases):
+        contenders = [
+            Contender("crawl-pipeline", ours, (*arguments, "--out", out)),
+            Contender("plain SQL", peer, ("sql", *files, by_sql, *fields), target=target),
+        ]
+        if files is not csv:
+            contenders.append(Contender("Polars", peer, ("polars", *files, by_polars, *fields)))
+        compare(f"{title}, {'with' if has_text else 'without'} text columns", contenders, repeat=3)
+        require_same_urls(out, by_sql, *([] if files is csv else [by_polars]))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("parts", nargs="*", default=["published", "foreign", "small"])
+    parser.add_argument("parts", nargs="*", default=["published", "apart", "parquet", "csv", "small"])
     options = parser.parse_args()
-    project = cached(f"snapshots-{options.rows}", partial(make_project, rows=options.rows))
-    published = [project / "warehouse/sites/site" / day for day in DAYS]
     with tempfile.TemporaryDirectory() as scratch:
-        ours, by_sql, by_polars = (Path(scratch, f"{name}.parquet") for name in ("ours", "sql", "polars"))
-        if "published" in options.parts:
-            snapshots = [folder / "snapshot.parquet" for folder in published]
-            contenders = [
-                Contender("crawl-pipeline", recompute, (project,)),
-                Contender("plain SQL", plain_sql, (*snapshots, by_sql), target=2),
-                Contender("Polars", polars, (*snapshots, by_polars), target=4),
-            ]
-            compare(f"Diff of two published snapshots of {options.rows:,} rows", contenders, repeat=2)
-            require_same_urls(published[1] / "diff.parquet", by_sql, by_polars)
-        if "foreign" in options.parts:
-            files = [project / "crawls/site" / day / "pages.parquet" for day in DAYS]
-            contenders = [
-                Contender("crawl-pipeline", diff_command, (*files, ours)),
-                Contender("plain SQL", plain_sql, (*files, by_sql)),
-            ]
-            compare(f"`diff` on two foreign Parquet files of {options.rows:,} rows", contenders)
-            require_same_urls(ours, by_sql)
+        for has_text in (False, True) if options.parts != ["small"] else ():
+            name = f"tables-{options.rows}{'-text' if has_text else ''}"
+            project = cached(name, partial(make_project, rows=options.rows, has_text=has_text))
+            measure(project, has_text, options.parts, Path(scratch))
         if "small" in options.parts:
             files = [Path(scratch, f"{day}.parquet") for day in DAYS]
             for file, changed in zip(files, (False, True), strict=True):
                 write_pages(file, 1000, changed)
-            whole = Contender("crawl-pipeline", command, ("diff", *files, "--out", ours))
-            compare("`diff` on two files of 1,000 rows, whole process (target: under a second)", [whole], repeat=5)
+            whole = Contender("crawl-pipeline", ours, (*files, "--out", Path(scratch, "ours.parquet")))
+            compare("Two files of 1,000 rows (target: under a second)", [whole], repeat=5)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from functools import cache
 from crawl_pipeline.assets.diff.files import DIFF_FILES
 from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.model import tables, urls
+from crawl_pipeline.model.fields import page_fields
 from crawl_pipeline.warehouse.crawl_folder import is_day
 from crawl_pipeline.warehouse.database import Database, declared_schema, literal_path, sql_text
 from crawl_pipeline.warehouse.merged import Merged
@@ -58,7 +59,8 @@ def create_diff_views(db: Database, plan: Plan, day: str) -> str | None:
     for name, (rows, table) in DIFF_FILES.items():
         if name == "changes" and record["format_version"] == 1:
             # That version stored no changes, so they are worked out from its diff until the day is built again.
-            lacking = (*tables.compared_columns(db.own_fields), tables.Column("is_left_empty", "boolean", ""))
+            unlisted = (field for field in page_fields(db.own_fields) if not field.stems)
+            lacking = (*tables.compared_columns(unlisted), tables.Column("is_left_empty", "boolean", ""))
             db.parquet_view("compared", [folder / "diff.parquet"], (*tables.DIFF, *lacking))
             db.view(rows, "models/diff/changes", day_before=previous_day)
         else:

@@ -21,6 +21,7 @@ def project(request, tmp_path):
 
 def assert_as_released(project, last_day=DAYS[-1], ignored=()):
     """Every row is there, with the value that it had in each column that the release knew."""
+    ignored = ("fingerprint", *ignored)  # It is a hash of whichever fields a release compares.
 
     def comparable(rows, columns):
         rows = ([round(row[c], 9) if isinstance(row[c], float) else row[c] for c in columns] for row in rows)

@@ -71,7 +71,8 @@ def restore_files(site: Site, day: str, name: str | None) -> list[str]:
     for file in wanted:
         free_name = f"{file.name}.{file.digest[:8]}" if file.name in taken else file.name
         taken.add(free_name)
-        restored.append(DayFile(**dict(file) | {"name": free_name, "came": 0, "missed": next_change(manifest)}))
+        as_deleted = {"name": free_name, "came": 0, "missed": next_change(manifest)}
+        restored.append(DayFile.model_validate(dict(file) | as_deleted))
     rest = [file for file in manifest.replaced if file not in wanted]
     _amend(site, day, manifest, {"files": [*manifest.files, *restored], "replaced": rest})
     return [file.name for file in restored]
