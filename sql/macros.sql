@@ -28,8 +28,8 @@ create macro bare_number(cell) as regexp_replace(cell, '(?i)[\s\pZ''’]|(ms|%)\
 -- A bare number as SQL spells it. `thousands` is the mark that groups digits in this file, or ''.
 create macro respelled(bare, thousands) as case
     when regexp_full_match(bare, '[1-9]\d{0,2}[.,]\d{3}') then replace(replace(bare, thousands, ''), ',', '.')
-    when regexp_full_match(bare, '[1-9]\d{0,2}(,\d{3})+(\.\d+)?') then replace(bare, ',', '')
-    when regexp_full_match(bare, '[1-9]\d{0,2}(\.\d{3})+,\d+') then replace(replace(bare, '.', ''), ',', '.')
+    when regexp_full_match(bare, '[1-9]\d{0,2}(,\d\d)*(,\d{3})+(\.\d+)?') then replace(bare, ',', '')
+    when regexp_full_match(bare, '[1-9]\d{0,2}(\.\d{3})+(,\d+)?') then replace(replace(bare, '.', ''), ',', '.')
     else replace(bare, ',', '.')
 end;
 
@@ -41,5 +41,5 @@ create macro as_number(cell, thousands) as coalesce(
 
 -- The first number in a text such as "From $1,299.00 a year", or NULL.
 create macro first_number(text, thousands) as as_number(
-    regexp_extract(text, '(\B-)?(\d{1,3}([\pZ''’.,]\d{3})+\b|\d+)([.,]\d+)?(e[-+]\d+)?'), thousands
+    regexp_extract(text, '(\B-)?(\B\.\d+|\d{1,3}(,\d\d)*([\pZ''’.,]\d{3})+\b|\d+)([.,]\d+)?(e[-+]\d+)?'), thousands
 );

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support import HOST, days_later, html, response, small_site
+from tests.support import HOST, days_later, html, request, response, small_site
 
 ONE, TWO, THREE = "2026-03-01", "2026-03-02", "2026-03-03"
 CARRY = "[sites.example]\ncarry_forward = true"
@@ -49,6 +49,8 @@ def deleted(project):
         ("all.csv", "\n".join(["url,status", *(f"{HOST}{url},200" for url in EVERY_PAGE)]).encode(), set()),
         ("speed.csv", "\n".join(["url,lcp_ms", *(f"{HOST}{url},900" for url in EVERY_PAGE)]).encode(), set()),
         ("links.csv", "\n".join(["src,dst", *(f"{HOST}{url},{HOST}/" for url in EVERY_PAGE)]).encode(), set()),
+        ("codes.csv", "\n".join(["Address,Status Code", *(f"{HOST}{url},200" for url in EVERY_PAGE)]).encode(), set()),
+        ("failed.warc", b"".join(map(request, EVERY_PAGE)), set()),
         ("late.warc", b"".join(fresh_crawl(["/", "/p1", "/late"])), {"/late"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -200,3 +202,23 @@ def test_forget_refuses_what_it_cannot_do_and_changes_nothing(project):
     assert "leave out --file" in refusal("--day", ONE, "--file", "crawl.warc.gz")
     (project.path / file.name).rename(file)
     assert "still holds files" in done(project, "forget", "--day", ONE).err
+
+
+def test_a_day_that_lost_its_manifest_is_not_rebuilt_from_a_supplement(project):
+    file = project.crawl(ONE, small_site())
+    project.crawl(ONE, [response("/late")], "late.warc")
+    project.build(asset="snapshot")
+    (project.published(ONE) / "chunks.json").unlink()
+    file.rename(project.path / file.name)
+    assert "chunks.json is missing" in project.run(expect=2).err
+    (project.path / file.name).rename(file)
+    project.run()
+    assert urls(project) == {*EVERY_PAGE, "/late"}
+
+
+def test_a_later_copy_of_an_earlier_file_outranks_what_came_between(project):
+    project.settings(CARRY)
+    for day, status in ((ONE, 200), (TWO, 404), (THREE, 200)):
+        (project.day(day) / f"{day}.csv").write_text(f"url,status\n{HOST}/a,{status}")
+    project.build(asset="pages")
+    assert project.rows("select status from fetches") == [(200,)]

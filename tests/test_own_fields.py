@@ -205,3 +205,18 @@ def test_a_kind_of_finding_that_is_not_declared_is_an_error(project, monkeypatch
     monkeypatch.setattr(database, "sql_text", lambda name: text(name).replace("('became_error',", "('other',"))
     result = project.cli("query", "select count(*) from findings")
     assert result.code == 2 and "became_error is not declared" in result.err
+
+
+def test_numbers_as_shops_write_them_and_a_field_that_is_removed(project):
+    project.settings(PRICE)
+    project.crawl(ONE, shop("1", "1", "1", "1"))
+    project.crawl(TWO, shop("Rp 1.299.000", "₹1,29,900", "$.25", "12,50 €"))
+    project.build()
+    assert project.rows("select price from pages where price > 0 order by url") == [
+        (1299000,),
+        (129900,),
+        (0.25,),
+        (12.5,),
+    ]
+    project.settings("")
+    assert project.rows("from findings") == []

@@ -14,7 +14,13 @@ with of_fields as (
             else finding(kind, value_before, value_now)
         end as found
     from change_rows
-    where kind is not null
+    where
+        kind is not null
+        -- A field that has left the settings is in the stored changes until the day is built again.
+        and field in (
+            '${compared_name}',
+            ''
+        )
 ),
 
 noindex_targets as (

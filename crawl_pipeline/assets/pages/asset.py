@@ -6,12 +6,13 @@ from crawl_pipeline.assets.pages.file_notes import named
 from crawl_pipeline.assets.pages.merge import NOTHING_READ, merge
 from crawl_pipeline.assets.pages.replacement import find_successors, numbered, replaced_files
 from crawl_pipeline.assets.pages.revisits import find_lenders, has_revisits
-from crawl_pipeline.errors import CheckFailedError
+from crawl_pipeline.errors import CheckFailedError, DamagedError
 from crawl_pipeline.extract.chunks import extract
 from crawl_pipeline.model.manifests import Check, Chunk, DayFile, Manifest
 from crawl_pipeline.model.wording import counted, first_few
+from crawl_pipeline.warehouse.merged import Merged
 from crawl_pipeline.warehouse.records import stage_json
-from crawl_pipeline.warehouse.site import MANIFEST, Site
+from crawl_pipeline.warehouse.site import MANIFEST, SNAPSHOT_FILE, Site
 
 _UNREADABLE_INPUT = 2
 
@@ -23,6 +24,7 @@ def build_pages(build: Build) -> None:
         found.try_again()
     while tasks := found.pending():
         extract(tasks, found.shaping, build.warehouse, site.project.settings.memory_limit)
+    _refuse_to_shrink(site, day, found.chunks())
     _require_complete_input(build, found)
 
     own, published = site.day_files(day), site.manifest(day)
@@ -50,6 +52,15 @@ def build_pages(build: Build) -> None:
         ignored=sorted([*own.ignored, *ignored]),
     )
     stage_json(build.staging / MANIFEST, manifest.as_json())
+
+
+def _refuse_to_shrink(site: Site, day: str, chunks: list[Chunk]) -> None:
+    """A day that has lost its manifest is built again only if its files give all that its snapshot was made from."""
+    if site.manifest(day) or not (snapshot := site.record(site.published, day, SNAPSHOT_FILE)):
+        return
+    made_from = Merged.open(site.project.warehouse, snapshot["inputs"]["merged"]).manifest.chunks
+    if set(made_from) - {chunk.version for chunk in (*chunks, *_archives_so_far(site, day))}:
+        raise DamagedError(f"{site.published / day / MANIFEST} is missing, and the day's files cannot make up for it")
 
 
 def _require_complete_input(build: Build, found: DayChunks) -> None:

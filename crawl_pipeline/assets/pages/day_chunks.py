@@ -74,6 +74,9 @@ class DayChunks:
         for file in self.files():
             version = self.version(file)
             if isinstance(facts := self._facts[version], ChunkFacts) and file.name not in left_out:
+                # A later day's copy must outrank what came between the two.
+                if version in chunks and chunks[version].day < file.day:
+                    del chunks[version]
                 chunks.setdefault(version, facts.as_chunk(file.name, file.day, version))
         return list(chunks.values())
 

@@ -52,12 +52,19 @@ def find_successors(
     files = [file for file in files if file.version in by_version and (file.came or file.missed)]
     if not any(file.came for file in files):
         return {}
-    rows = [file.as_json() | {"datasource": by_version[file.version].datasource} for file in files]
+    rows = [file.as_json() | _described(by_version[file.version]) for file in files]
     db.connection.register("day_files", pa.Table.from_pylist(rows))
     chunks = [by_version[file.version] for file in files]
     create_view_of(db, "file_pages", warehouse, chunks, "pages")
     create_view_of(db, "file_links", warehouse, [chunk for chunk in chunks if chunk.is_link_table], "links")
     return {row["name"]: row["successors"] for row in db.rows("models/day/replaced_files")}
+
+
+def _described(chunk: Chunk) -> dict[str, object]:
+    """A crawler may give its links in a file apart. A chunk of format version 1 does not list its fields."""
+    assumed = ["status", "title"] if chunk.fetches else []
+    fields = assumed if chunk.fields is None else chunk.fields
+    return {"datasource": chunk.datasource, "fields": [field for field in fields if field != "links"]}
 
 
 def replaced_files(

@@ -112,7 +112,8 @@ def _needed(site: Site, day: str) -> Iterator[Needed]:
         remedy = _REBUILD
         if name not in site.listing(site.crawls, origin) or isinstance(chunk, ReplacedFile):
             remedy = (
-                f"Restore it from a backup, or put {name} back in {site.crawls / origin}. To do without it: "
+                f"Restore it from a backup, or delete it and put {name} back in {site.crawls / origin}. "
+                "To do without it: "
                 f"crawl-pipeline forget --site '{site.name}' --day {origin} --file '{name}'"
             )
         yield from (Needed(file, remedy) for file in warehouse.chunk_files(chunk.version))

@@ -1,11 +1,14 @@
--- One row per deleted file of whose URLs more than half are also in files that came after it was deleted.
+-- One row per deleted file of which more than half is told again, as fully, by files that came after it was missed.
 -- Pages count against pages, measurements against measurements, and link tables against link tables.
 with subjects as (
-    select distinct chunk_version as version, url_normid as normid, if(outcome = 'measurement', outcome, 'page') as kind
+    select distinct
+        chunk_version as version,
+        hash(url_normid) as subject,
+        if(outcome = 'measurement', outcome, 'page') as kind
     from file_pages
-    where coalesce(content_type, 'html') ilike '%html%'
+    where coalesce(content_type, 'html') ilike '%html%' and outcome in ('answer', 'measurement')
     union all
-    select distinct chunk_version as version, src_normid as normid, 'links' as kind from file_links
+    select distinct chunk_version as version, hash(src_normid, dst_normid) as subject, 'links' as kind from file_links
 ),
 
 contents as materialized (
@@ -15,12 +18,12 @@ contents as materialized (
 told_again as (
     select
         old.name,
-        count(distinct row(old.kind, old.normid)) as subjects,
+        count(distinct row(old.kind, old.subject)) as subjects,
         list_sort(list(distinct new.name))[:5] as successors
     from contents as old
-    inner join contents as new using (kind, normid)
+    inner join contents as new using (kind, subject)
     where
-        old.missed > 0 and new.came >= old.missed
+        old.missed > 0 and new.came >= old.missed and list_has_all(new.fields::varchar[], old.fields::varchar[])
         -- A plain table may list every URL only to add a column to the crawl.
         and (kind != 'page' or new.datasource != 'snapshot_table' or old.datasource = 'snapshot_table')
     group by old.name
