@@ -2,7 +2,8 @@
 -- A regular file is read as it is, with its header. Of any other, a tidied copy without the header is read.
 select *
 from read_csv(
-        $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', new_line = $new_line, header = $is_regular,
+        $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', new_line = $new_line,
+        header = $is_regular,
         auto_detect = false, null_padding = not $is_regular, parallel = $is_regular, hive_partitioning = false,
         max_line_size = $max_row_bytes, buffer_size = $max_row_bytes
     )

@@ -17,4 +17,4 @@ with totals as (
     where $with_tentative or not tentative
 )
 
-select findings, critical, unnest(best, max_depth := 2) from totals
+select findings, critical, unnest(best, max_depth := 2) from totals  -- noqa: AL03
