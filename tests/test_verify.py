@@ -110,7 +110,7 @@ def test_crawled_text_is_not_taken_for_the_checksum(project):
     [
         (
             "models/diff/compared",
-            "differs(new.${text}, old.${text}, both_know_${text}) as",
+            "differs(new.${text}, old.${text}, ${text}_both_known) as",
             "true as",
         ),
         ("models/snapshot", "from day_fetches", "from day_fetches, range(2)"),

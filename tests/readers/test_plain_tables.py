@@ -79,7 +79,7 @@ def test_the_columns_setting(read):
 
 
 def test_every_mappable_name_is_a_field_of_some_format():
-    assert set(MAPPABLE_COLUMNS) <= {field for format in FORMATS for field in format.spellings}
+    assert set(MAPPABLE_COLUMNS) <= {field for format in FORMATS for field in format.all_spellings(())}
 
 
 def test_other_columns_do_not_mislead(read, save):

@@ -12,7 +12,7 @@ from tests.receivers import SECRET, Webhook
 from tests.support import response, small_site
 
 pytestmark = pytest.mark.services
-DRAIN = "from crawl_pipeline import alerts, pipeline; assert not alerts.notify(pipeline.Project.open())"
+DRAIN = "from crawl_pipeline import alerts; assert not alerts.notify(alerts.Project.open())"
 
 
 def test_an_alert_outlives_an_outage_and_three_drainers_send_it_once(project, bucket):
