@@ -13,6 +13,7 @@ from crawl_pipeline.query.asking import OpenDay
 from crawl_pipeline.query.cookbook import examples
 from crawl_pipeline.warehouse.database import Database
 from crawl_pipeline.warehouse.project import Project
+from crawl_pipeline.warehouse.site import Site
 
 PLAIN = {
     "back_links": "select src_canonical, text, nofollow from links where dst_canonical = $url order by all",
@@ -45,7 +46,12 @@ def make_project(folder: Path, chunks: int) -> None:
 
 def ours(folder: Path, name: str, *arguments: str) -> list[tuple]:
     with Database("4GB") as db:
-        return OpenDay(db, Project.open(folder), None, None, print).example(examples()[name], arguments).fetchall()
+        project = Project.open(folder)
+        return (
+            OpenDay(db, Site(project, project.choose_site(None)), None, print)
+            .example(examples()[name], arguments)
+            .fetchall()
+        )
 
 
 def plain(folder: Path, name: str, *arguments: str) -> list[tuple]:

@@ -101,8 +101,8 @@ def test_a_crawl_waits_out_an_outage_and_is_stored_under_its_own_day(project, bu
 def test_a_crawl_outlasts_a_signal_during_its_upload(project, bucket, relay, opened, number):
     uploading = threading.Event()
     relay.delays_answer = lambda _, path: path.endswith("site.warc.gz") and (uploading.set() or 5)
-    command = [sys.executable, "-m", "crawl_pipeline", "run", "--crawl"]
-    with subprocess.Popen(command, cwd=project.path, stderr=subprocess.PIPE, text=True) as run:
+    words = [sys.executable, "-m", "crawl_pipeline", "run", "--crawl"]
+    with subprocess.Popen(words, cwd=project.path, stderr=subprocess.PIPE, text=True) as run:
         assert uploading.wait(120)
         run.send_signal(number)
         assert ("is kept in" in run.communicate()[1]) == (number == signal.SIGINT)

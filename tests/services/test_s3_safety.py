@@ -6,12 +6,14 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from benchmarks.soak import soak
 from crawl_pipeline.assets import publishing
+from crawl_pipeline.assets.pages import replacement
 from crawl_pipeline.errors import BusyError, StorageError
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage import leases
@@ -102,7 +104,9 @@ def test_a_large_upload_that_breaks_off_leaves_the_old_file_and_gc_clears_its_pa
     assert not target.create_from(staged)
 
 
-def test_two_runs_at_once_beside_a_gc_that_never_rests(bucket, project, warehouse):
+def test_two_runs_at_once_beside_a_gc_that_never_rests(bucket, project, warehouse, monkeypatch):
+    # A replaced file is garbage at once here, and not only after 30 days.
+    monkeypatch.setattr(replacement, "RECOVERABLE_FOR", timedelta(days=-1))
     for crawl in (FIRST, SECOND):
         bucket.put(CRAWL, crawl)
         build(project)
