@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from crawl_pipeline.extract.wide.columns import url_forms
+from crawl_pipeline.extract.wide.columns import url_forms, without_base
 from crawl_pipeline.model import urls
 from crawl_pipeline.runtime.workers import bytes_in
 from crawl_pipeline.warehouse.database import Database
@@ -85,7 +85,7 @@ def _canonical_hashes(db: Database, odd_urls: list[pa.Array]) -> Words:
     texts = pa.chunked_array(odd_urls).unique().cast(pa.string())
     if not len(texts):
         return np.empty(0, np.uint64)
-    (forms,) = url_forms([(texts, pa.repeat("", len(texts)))], ())
+    (forms,) = url_forms([without_base(texts)], ())
     hashes = db.connection.from_arrow(pa.table(forms)).select("hash(canonical)").to_arrow_table()
     return np.asarray(hashes.column(0), np.uint64)
 

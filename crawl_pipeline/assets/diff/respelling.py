@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from crawl_pipeline.extract.wide.columns import url_forms
+from crawl_pipeline.extract.wide.columns import url_forms, without_base
 from crawl_pipeline.warehouse.database import Database
 
 _VIEWS = ("snapshot", "day_fetches", "day_redirects", "day_links")
@@ -14,9 +14,9 @@ def respell_views(db: Database) -> None:
     db.table("candidates", "models/respelled/candidates")
     db.execute("create or replace table respellings (url varchar, canonical varchar, key bigint, normid uuid)")
     for start in range(0, db.count("candidates"), _URLS_PER_BATCH):
-        query = f"select url from candidates where rowid >= {start:d} and rowid < {start + _URLS_PER_BATCH:d}"
-        stored = db.connection.sql(query).to_arrow_table()["url"].combine_chunks()
-        (forms,) = url_forms([(stored, pa.repeat("", len(stored)))], ())
+        candidates = db.relation("models/respelled/batch", lowest=start, beyond=start + _URLS_PER_BATCH)
+        stored = candidates.to_arrow_table()["url"].combine_chunks()
+        (forms,) = url_forms([without_base(stored)], ())
         batch = pa.table(forms | {"url": stored, "normid": forms["normid"].cast(pa.uuid())})
         changed = db.connection.from_arrow(batch).filter("url != canonical")
         changed.select("url, canonical, key, normid").insert_into("respellings")

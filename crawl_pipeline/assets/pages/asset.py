@@ -8,11 +8,11 @@ from crawl_pipeline.assets.pages.replacement import find_successors, numbered, r
 from crawl_pipeline.assets.pages.revisits import find_lenders, has_revisits
 from crawl_pipeline.errors import CheckFailedError, DamagedError
 from crawl_pipeline.extract.chunks import extract
-from crawl_pipeline.model.manifests import Check, Chunk, DayFile, Manifest
+from crawl_pipeline.model.manifests import Check, Chunk, DayFile, Manifest, Rejection
 from crawl_pipeline.model.wording import counted, first_few
 from crawl_pipeline.warehouse.merged import Merged
 from crawl_pipeline.warehouse.records import stage_json
-from crawl_pipeline.warehouse.site import MANIFEST, SNAPSHOT_FILE, Site
+from crawl_pipeline.warehouse.site import MANIFEST, SNAPSHOT_FILE, InputFile, Site
 
 _UNREADABLE_INPUT = 2
 
@@ -24,19 +24,20 @@ def build_pages(build: Build) -> None:
         found.try_again()
     while tasks := found.pending():
         extract(tasks, found.shaping, build.warehouse, site.project.settings.memory_limit)
-    _refuse_to_shrink(site, day, found.chunks())
-    _require_complete_input(build, found)
+    all_chunks, rejections = found.chunks(), found.rejections()
+    _refuse_to_shrink(site, day, all_chunks)
+    _require_complete_input(build, all_chunks, rejections)
 
     own, published = site.day_files(day), site.manifest(day)
     files = [DayFile(name=f.name, day=f.day, digest=str(f.digest), version=found.version(f)) for f in own.files]
     if published:
         files = numbered(files, {file.name for file in own.files if file.kept_version}, published)
     with build.database() as db:
-        successors = find_successors(db, build.warehouse, files, found.chunks())
+        successors = find_successors(db, build.warehouse, files, all_chunks)
         files, chunks = [file for file in files if file.name not in successors], found.chunks(left_out=successors)
         lenders = find_lenders(db, build.warehouse, chunks, _archives_so_far(site, day)) if has_revisits(chunks) else []
         merged = merge(db, build.warehouse, chunks, lenders, found.shaping)
-    ignored = (named(file.name, rejection) for file, rejection in found.rejections().items() if file.day == day)
+    ignored = (named(file.name, rejection) for file, rejection in rejections.items() if file.day == day)
     manifest = Manifest(
         inputs=build.inputs,
         checks=[Check("complete_input", True, f"{counted(len(chunks), 'file')} read to the end.")],
@@ -63,8 +64,8 @@ def _refuse_to_shrink(site: Site, day: str, chunks: list[Chunk]) -> None:
         raise DamagedError(f"{site.published / day / MANIFEST} is missing, and the day's files cannot make up for it")
 
 
-def _require_complete_input(build: Build, found: DayChunks) -> None:
-    folder, chunks, rejections = build.site.crawls / build.day, found.chunks(), found.rejections()
+def _require_complete_input(build: Build, chunks: list[Chunk], rejections: dict[InputFile, Rejection]) -> None:
+    folder = build.site.crawls / build.day
     faults = [f"{folder / file.name}: {r.unreadable.rstrip('.')}." for file, r in rejections.items() if r.unreadable]
     if not faults and not any(chunk.answers or chunk.links for chunk in chunks):
         names = [*(chunk.name for chunk in chunks), *(named(file.name, each) for file, each in rejections.items())]

@@ -46,6 +46,11 @@ def distinct_pairs(left: pa.DictionaryArray, right: pa.DictionaryArray) -> tuple
     return _coded(lefts, left.dictionary), _coded(rights, right.dictionary), pairs.indices
 
 
+def without_base(texts: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """The pair that `url_forms` takes for URLs that are relative to no page."""
+    return texts, pa.repeat("", len(texts))
+
+
 def url_forms(wanted: Sequence[tuple[pa.Array, pa.Array]], rewrite: urls.Rewrite) -> list[Columns]:
     """Resolves each pair of columns, of URL texts and their bases, into one column for each field of UrlForms."""
     texts, bases = (

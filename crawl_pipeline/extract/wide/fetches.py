@@ -14,6 +14,7 @@ from crawl_pipeline.extract.wide.columns import (
     named,
     tidy,
     url_forms,
+    without_base,
 )
 from crawl_pipeline.model import urls
 from crawl_pipeline.model.fields import MEASUREMENTS, page_fields
@@ -33,7 +34,7 @@ def wide_fetches(fetches: pa.RecordBatch, version: str, shaping: Shaping) -> pa.
         (pc.if_else(pc.equal(raw[name], ""), None, raw[name]), pc.if_else(is_absolute(raw[name]), "", base))
         for name, base in bases.items()
     ]
-    own, *targets = url_forms([(url, pa.repeat("", len(url))), *wanted], rewrite)
+    own, *targets = url_forms([without_base(url), *wanted], rewrite)
 
     wide = raw | named("url", _with_routes(own, raw, rewrite)) | {"url": as_found(url, own["resolved"])}
     wide["chunk_version"] = pa.repeat(version, len(url))
@@ -45,7 +46,7 @@ def wide_fetches(fetches: pa.RecordBatch, version: str, shaping: Shaping) -> pa.
         if name == "refresh":
             wide[name] = pc.if_else(_reloads(own, target, raw["refresh_delay"]), None, wide[name])
     if raw["refers_to_url"].null_count < len(url):
-        (referred,) = url_forms([(raw["refers_to_url"], pa.repeat("", len(url)))], ())
+        (referred,) = url_forms([without_base(raw["refers_to_url"])], ())
         wide["refers_to_url"] = as_found(raw["refers_to_url"], referred["resolved"])
     wide["base_href"] = _lendable(raw, "base_href", raw["base"])
     for name in (field.column for field in page_fields(shaping.own_fields)):

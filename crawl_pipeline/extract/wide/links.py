@@ -14,6 +14,7 @@ from crawl_pipeline.extract.wide.columns import (
     named,
     tidy,
     url_forms,
+    without_base,
 )
 from crawl_pipeline.model.limits import MAX_TEXT_LENGTH
 from crawl_pipeline.model.tables import CHUNK_LINKS
@@ -33,7 +34,7 @@ def wide_links(links: pa.RecordBatch, fetches: pa.RecordBatch | None, version: s
     stems, fragments = _cut_fragments(targets.dictionary_decode())
     stems, bases, stem_of_target = distinct_pairs(stems.dictionary_encode(), bases)
     stems, bases = stems.dictionary_decode(), bases.dictionary_decode()
-    src, dst = url_forms([(pages["url"], pa.repeat("", len(pages["url"]))), (stems, bases)], rewrite)
+    src, dst = url_forms([without_base(pages["url"]), (stems, bases)], rewrite)
 
     of_page = named("src", src) | {
         "chunk_version": pa.repeat(version, len(pages["url"])),
