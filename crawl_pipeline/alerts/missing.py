@@ -83,13 +83,13 @@ def _has_fetches(site: Site, manifest: Manifest, chunk: Chunk) -> bool:
     """Whether the chunk holds real fetches. Its count includes measurements, so in doubt its rows are read."""
     if not (chunk.fetches and manifest.facts.fetches):
         return False
-    return chunk.is_archive or not _holds_measurements(site.project.warehouse.chunk(chunk.version))
+    return chunk.is_archive or not _holds_measurements(site.project.warehouse.chunk_files(chunk.version).pages)
 
 
 @lru_cache(maxsize=10_000)
-def _holds_measurements(chunk: Location) -> bool:
+def _holds_measurements(pages: Location) -> bool:
     """A file holds either only measurements or none, so reading its first row is enough."""
-    with (chunk / "pages.parquet").open() as file:
+    with pages.open() as file:
         first = next(pq.ParquetFile(file).iter_batches(1, columns=["outcome"]))
     return bool(first["outcome"][0].as_py() == "measurement")
 

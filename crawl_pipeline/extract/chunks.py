@@ -24,7 +24,7 @@ from crawl_pipeline.extract.wide.files import write_wide
 from crawl_pipeline.model.manifests import ChunkFacts, Rejection
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.workers import Mapper, Workers, flat_map, processes_within
-from crawl_pipeline.warehouse.layout import Warehouse
+from crawl_pipeline.warehouse.layout import CHUNK_LINKS_FILE, CHUNK_PAGES_FILE, Warehouse
 from crawl_pipeline.warehouse.records import parsed, read_record
 from crawl_pipeline.warehouse.storage import leases
 from crawl_pipeline.warehouse.storage.location import FileInfo, Location
@@ -104,7 +104,7 @@ def _extract_group(
             if task.file.info().stamp != task.info.stamp:
                 raise InputsChangedError(f"{task.file} changed while it was being read. Run again once it is complete.")
             if rejection is None:
-                files = (folder / "links.parquet", folder / "pages.parquet")
+                files = (folder / CHUNK_LINKS_FILE, folder / CHUNK_PAGES_FILE)
                 # The context is copied to the thread, since it holds this run's lease.
                 publishing.append(
                     publishers.submit(copy_context().run, warehouse.add, warehouse.chunk(task.version), *files)
@@ -131,7 +131,7 @@ def _stage_chunk(task: Task, shaping: Shaping, staging: Path, mapper: Mapper) ->
             to_wide = partial(_wide_rows, to_rows=reading.to_rows, version=task.version, shaping=shaping)
             batches = _counted(mapper(to_wide, reading.batches), counts, task, reading.datasource)
             with closing(reading.batches):
-                files = staging / "pages.parquet", staging / "links.parquet"
+                files = staging / CHUNK_PAGES_FILE, staging / CHUNK_LINKS_FILE
                 write_wide(batches, *files, shaping.own_fields, lambda: {"facts": reading.facts(counts).as_json()})
     except UnreadableError as error:
         return Rejection(unreadable=str(error))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from crawl_pipeline.runtime.scratch import scratch_folder
 from crawl_pipeline.warehouse.records import Record, stage_json
@@ -12,6 +13,15 @@ from crawl_pipeline.warehouse.storage import checksums, leases
 from crawl_pipeline.warehouse.storage.location import Location
 
 STAGING_PREFIX = "crawl-pipeline-"
+CHUNK_LINKS_FILE = "links.parquet"
+CHUNK_PAGES_FILE = "pages.parquet"
+
+
+class ChunkFiles(NamedTuple):
+    """A chunk's files, in the order in which they are published. So a chunk that has `pages` is whole."""
+
+    links: Location
+    pages: Location
 
 
 @dataclass(frozen=True)
@@ -19,11 +29,11 @@ class Warehouse:
     root: Location
 
     def chunk(self, version: str) -> Location:
-        """The folder of one input file's tables. pages.parquet is written last, so a chunk that has it is whole."""
+        """The folder of one input file's tables."""
         return self.root / "chunks" / version
 
-    def chunk_files(self, version: str) -> tuple[Location, Location]:
-        return self.chunk(version) / "links.parquet", self.chunk(version) / "pages.parquet"
+    def chunk_files(self, version: str) -> ChunkFiles:
+        return ChunkFiles(self.chunk(version) / CHUNK_LINKS_FILE, self.chunk(version) / CHUNK_PAGES_FILE)
 
     def rejection(self, version: str) -> Location:
         """The file that records why an input gave no chunk, so that it is not read again."""

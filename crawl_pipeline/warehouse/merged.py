@@ -58,6 +58,6 @@ class Merged:
 def create_link_views(
     db: Database, warehouse: Warehouse, folder: Path | Location, versions: list[str], borrows: bool
 ) -> None:
-    files = [warehouse.chunk(version) / "links.parquet" for version in versions]
+    files = [warehouse.chunk_files(version).links for version in versions]
     db.parquet_view("chunk_links", [*files, folder / BORROWED_LINKS] if borrows else files, tables.CHUNK_LINKS)
     db.view("day_links", "views/day_links")

@@ -32,6 +32,9 @@ def create_chunks_table(db: Database, chunks: Sequence[Chunk]) -> None:
 def create_view_of(
     db: Database, view: str, warehouse: Warehouse, chunks: Sequence[Chunk], file: Literal["pages", "links"]
 ) -> None:
-    filled = (chunk for chunk in chunks if (chunk.fetches if file == "pages" else chunk.links))
-    files = [warehouse.chunk(chunk.version) / f"{file}.parquet" for chunk in filled]
-    db.parquet_view(view, files, chunk_pages(db.own_fields) if file == "pages" else CHUNK_LINKS)
+    if file == "pages":
+        files = [warehouse.chunk_files(chunk.version).pages for chunk in chunks if chunk.fetches]
+        db.parquet_view(view, files, chunk_pages(db.own_fields))
+    else:
+        files = [warehouse.chunk_files(chunk.version).links for chunk in chunks if chunk.links]
+        db.parquet_view(view, files, CHUNK_LINKS)

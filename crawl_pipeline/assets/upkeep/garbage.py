@@ -12,7 +12,7 @@ from typing import NamedTuple
 from crawl_pipeline.assets.upkeep.references import find_references
 from crawl_pipeline.errors import BusyError
 from crawl_pipeline.runtime.scratch import abandoned_scratch
-from crawl_pipeline.warehouse.layout import STAGING_PREFIX
+from crawl_pipeline.warehouse.layout import CHUNK_PAGES_FILE, STAGING_PREFIX
 from crawl_pipeline.warehouse.merged import MERGED_MANIFEST
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.storage import leases
@@ -61,7 +61,7 @@ def _in_warehouse(project: Project) -> Iterator[Garbage]:
     yield from _local_staging(root) if root.is_local else _s3_staging(root)
     for parent, kind, versions, marker in (
         ("merged", "merged folder", needed.merged, MERGED_MANIFEST),
-        ("chunks", "chunk", needed.chunks, "pages.parquet"),
+        ("chunks", "chunk", needed.chunks, CHUNK_PAGES_FILE),
     ):
         for version, files in _subfolders(root / parent).items():
             ours = {name: info for name, info in files.items() if name == marker or name.endswith(".parquet")}
