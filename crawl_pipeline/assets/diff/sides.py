@@ -9,7 +9,6 @@ from crawl_pipeline.assets.diff.asset import Crawl
 from crawl_pipeline.assets.diff.table_sides import SCHEMAS, open_tables
 from crawl_pipeline.assets.pages.file_notes import fields_given, named
 from crawl_pipeline.assets.pages.merge import NOTHING_READ, merge
-from crawl_pipeline.assets.pages.revisits import find_lenders
 from crawl_pipeline.assets.snapshot import SELF_DIFF_PASSED, self_diff, view_snapshot, write_snapshot
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.extract.chunks import Task, chunk_facts, extract
@@ -82,8 +81,7 @@ def _stored_sides(inputs: list["_Input"], settings: SiteSettings, memory_limit: 
             continue
         chunks = side.chunks(own_tasks, facts)
         with Database(memory_limit, settings.own_fields) as db:
-            lenders = find_lenders(db, warehouse, chunks, earlier)
-            merged = merge(db, warehouse, chunks, lenders, shaping)
+            merged = merge(db, warehouse, chunks, earlier, shaping)
             snapshot = scratch / f"snapshot-{len(sides)}.parquet"
             write_snapshot(db, merged, None, snapshot, {})
             check = self_diff(db)

@@ -5,7 +5,7 @@ from crawl_pipeline.assets.pages.day_chunks import DayChunks
 from crawl_pipeline.assets.pages.file_notes import named
 from crawl_pipeline.assets.pages.merge import NOTHING_READ, merge
 from crawl_pipeline.assets.pages.replacement import find_successors, numbered, replaced_files
-from crawl_pipeline.assets.pages.revisits import find_lenders, has_revisits
+from crawl_pipeline.assets.pages.revisits import has_revisits
 from crawl_pipeline.errors import CheckFailedError, DamagedError
 from crawl_pipeline.extract.chunks import extract
 from crawl_pipeline.model.manifests import Check, Chunk, DayFile, Manifest, Rejection
@@ -35,8 +35,10 @@ def build_pages(build: Build) -> None:
     with build.database() as db:
         successors = find_successors(db, build.warehouse, files, all_chunks)
         files, chunks = [file for file in files if file.name not in successors], found.chunks(left_out=successors)
-        lenders = find_lenders(db, build.warehouse, chunks, _archives_so_far(site, day)) if has_revisits(chunks) else []
-        merged = merge(db, build.warehouse, chunks, lenders, found.shaping)
+        earlier = _archives_so_far(site, day) if has_revisits(chunks) else []
+        merged = merge(db, build.warehouse, chunks, earlier, found.shaping)
+    lending = set(merged.manifest.chunks) - {chunk.version for chunk in chunks}
+    lenders = [chunk for chunk in earlier if chunk.version in lending]
     ignored = (named(file.name, rejection) for file, rejection in rejections.items() if file.day == day)
     manifest = Manifest(
         inputs=build.inputs,

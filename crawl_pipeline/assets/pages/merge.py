@@ -1,15 +1,17 @@
 """Merges a crawl's chunks."""
 
+from collections.abc import Iterator
+
 import pyarrow as pa
 
 from crawl_pipeline.assets.pages.chunk_views import create_chunks_table, create_view_of, day_orders
-from crawl_pipeline.assets.pages.revisits import borrow, has_revisits
+from crawl_pipeline.assets.pages.revisits import borrow, find_loans, has_revisits
 from crawl_pipeline.assets.registry import ASSETS
 from crawl_pipeline.extract.shaping import Shaping
 from crawl_pipeline.model.fields import signatures
 from crawl_pipeline.model.limits import MAX_REDIRECT_HOPS
 from crawl_pipeline.model.manifests import Chunk, DayFacts, MergedManifest
-from crawl_pipeline.model.tables import CHUNK_LINKS, chunk_pages
+from crawl_pipeline.model.tables import CHUNK_LINKS, Table, chunk_pages
 from crawl_pipeline.warehouse.database import Database
 from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import MERGED_MANIFEST, Merged, create_link_views, merged_files, merged_tables
@@ -18,11 +20,14 @@ from crawl_pipeline.warehouse.records import fingerprint, stage_json
 NOTHING_READ = "there is no answer, link or measurement in it. Check that the crawler reached the site"
 
 
-def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders: list[Chunk], shaping: Shaping) -> Merged:
+def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list[Chunk], shaping: Shaping) -> Merged:
+    """Revisits may borrow from the `earlier` chunks, given oldest first. The result lists those that they do."""
+    borrows = has_revisits(chunks)
+    lenders = find_loans(db, warehouse, chunks, earlier) if borrows else []
     names = [[(chunk.name, chunk.version) for chunk in group] for group in (chunks, lenders)]
     settings = [shaping.rewrite, signatures(shaping.own_fields)]
     version = fingerprint([ASSETS["pages"].logic, names, day_orders(chunks), settings])
-    folder, borrows = warehouse.merged(version), has_revisits(chunks)
+    folder = warehouse.merged(version)
     if folder.files().keys() >= set(merged_files(borrows)):
         return Merged.open(warehouse, version)
 
@@ -32,12 +37,10 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders: list
     linking = [chunk.version for chunk in chunks if chunk.links]
     with warehouse.staging() as staging, db.joins_as_written():
         if borrows:
-            borrow(db, warehouse, chunks, lenders, shaping, staging)
+            borrow(db, warehouse, [*lenders, *chunks], shaping, staging)
         else:
             create_view_of(db, "revisit_pages", warehouse, [], "pages")
-        db.view("seen", "models/day/seen")
-        db.view("latest", "models/day/latest")
-        for name, (view, table) in merged_tables(db.own_fields).items():
+        for name, view, table in _day_models(db):
             path = staging / f"{name}.parquet"
             db.write(f"models/day/{name}", table, path, {}, max_hops=MAX_REDIRECT_HOPS)
             db.parquet_view(view, [path], table)
@@ -47,7 +50,7 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders: list
             chunk_links=linking,
             borrows=borrows,
             has_older_urls=any(chunk.fields is None for chunk in chunks),
-            facts=DayFacts(**db.rows("models/day/facts")[0]),
+            facts=_day_facts(db),
         )
         listed = stage_json(staging / MERGED_MANIFEST, manifest.as_json())
         warehouse.add(folder, *sorted(staging.glob("*.parquet")), listed)
@@ -60,11 +63,21 @@ def merge_in_memory(db: Database, pages: pa.Table) -> DayFacts:
     db.connection.from_arrow(pages).select(f"* replace ({uuids})").create_view("chunk_pages")
     db.parquet_view("revisit_pages", [], chunk_pages(db.own_fields))
     db.parquet_view("day_links", [], CHUNK_LINKS)
-    db.view("seen", "models/day/seen")
-    db.view("latest", "models/day/latest")
     with db.joins_as_written():
-        for name in ("fetches", "redirects"):
-            view, table = merged_tables(db.own_fields)[name]
+        for name, view, table in _day_models(db, with_links=False):
             db.execute(f"create table {view} as {db.declared(f'models/day/{name}', table)}", max_hops=MAX_REDIRECT_HOPS)
     db.execute("drop view chunk_pages")
+    return _day_facts(db)
+
+
+def _day_models(db: Database, with_links: bool = True) -> Iterator[tuple[str, str, Table]]:
+    """Yields each model's name, view and columns. The caller makes that view before it asks for the next model."""
+    db.view("seen", "models/day/seen")
+    db.view("latest", "models/day/latest")
+    for name, (view, table) in merged_tables(db.own_fields).items():
+        if with_links or name != "superseded_links":
+            yield name, view, table
+
+
+def _day_facts(db: Database) -> DayFacts:
     return DayFacts(**db.rows("models/day/facts")[0])

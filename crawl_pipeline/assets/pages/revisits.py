@@ -35,33 +35,27 @@ def has_revisits(chunks: list[Chunk]) -> bool:
     return any(chunk.revisits for chunk in chunks)
 
 
-def find_lenders(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list[Chunk]) -> list[Chunk]:
-    """Returns the `earlier` chunks, given oldest first, that a revisit in `chunks` borrows from."""
-    if not has_revisits(chunks):
-        return []
+def find_loans(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list[Chunk]) -> list[Chunk]:
+    """Makes the table `loans`. Returns the `earlier` chunks, given oldest first, that a revisit borrows from."""
     own = {chunk.version for chunk in chunks}
     latest_first = {chunk.version: chunk for chunk in reversed(earlier) if chunk.version not in own}
     candidates = list(reversed(latest_first.values()))
     create_chunks_table(db, [*candidates, *chunks])
-    lending = _find_loans(db, warehouse, chunks, candidates)
+    create_view_of(db, "borrower_pages", warehouse, [chunk for chunk in chunks if chunk.revisits], "pages")
+    create_view_of(db, "lender_pages", warehouse, [*candidates, *chunks], "pages")
+    db.connection.execute(sql_text("models/revisit/macros"))
+    db.table("loans", "models/revisit/loans", fetches_per_batch=_FETCHES_PER_BATCH)
+    lending = _lending_versions(db)
     return [chunk for chunk in candidates if chunk.version in lending]
 
 
-def borrow(
-    db: Database,
-    warehouse: Warehouse,
-    chunks: list[Chunk],
-    lenders: list[Chunk],
-    shaping: Shaping,
-    staging: Path,
-) -> None:
-    """Makes the view revisit_pages, and stages the borrowed links.
+def borrow(db: Database, warehouse: Warehouse, chunks: list[Chunk], shaping: Shaping, staging: Path) -> None:
+    """Makes the view revisit_pages from `loans`, and stages the borrowed links. `chunks` must include the lenders.
 
     What is borrowed is widened anew, since the original may have had another URL or other `rewrite` rules.
     """
-    lending = _find_loans(db, warehouse, chunks, lenders)
-    holders = [chunk for chunk in (*lenders, *chunks) if chunk.version in lending]
-    create_view_of(db, "lender_links", warehouse, holders, "links")
+    lending = _lending_versions(db)
+    create_view_of(db, "lender_links", warehouse, [chunk for chunk in chunks if chunk.version in lending], "links")
     db.connection.create_function("base_url", urls.base_url)
     for table in ("fetches", "links"):
         db.table(f"borrowed_{table}", f"models/revisit/{table}")
@@ -72,11 +66,7 @@ def borrow(
     db.parquet_view("revisit_pages", [pages], chunk_pages(db.own_fields))
 
 
-def _find_loans(db: Database, warehouse: Warehouse, chunks: list[Chunk], lenders: list[Chunk]) -> set[str]:
-    create_view_of(db, "borrower_pages", warehouse, [chunk for chunk in chunks if chunk.revisits], "pages")
-    create_view_of(db, "lender_pages", warehouse, [*lenders, *chunks], "pages")
-    db.connection.execute(sql_text("models/revisit/macros"))
-    db.table("loans", "models/revisit/loans", fetches_per_batch=_FETCHES_PER_BATCH)
+def _lending_versions(db: Database) -> set[str]:
     return {row["chunk_version"] for row in db.rows("models/revisit/lenders")}
 
 
