@@ -7,9 +7,10 @@ import shutil
 
 import pytest
 
+from crawl_pipeline.assets.pages import merge
 from crawl_pipeline.extract.readers.base import Reading
 from crawl_pipeline.model import urls
-from crawl_pipeline.model.manifests import ChunkFacts
+from crawl_pipeline.model.manifests import ChunkFacts, MergedManifest
 from tests.readers.exports import report
 from tests.support import HOST, cli, html, record, redirect, request, response, small_site
 
@@ -254,6 +255,7 @@ def test_a_day_stored_in_the_older_spelling_gives_only_real_changes(project, mon
         older.setattr(urls, "_respelled", str)
         older.setattr(urls, "_forms", urls._forms.__wrapped__)
         older.setattr(Reading, "facts", lambda reading, counts: ChunkFacts(datasource=reading.datasource, **counts))
+        older.setattr(merge, "MergedManifest", lambda **given: MergedManifest(**given | {"has_older_urls": True}))
         project.crawl(DAYS[0], crawl("Old"))
         project.build()
     assert ("/a|b",) in project.rows("select url_canonical from pages")

@@ -95,7 +95,7 @@ ASSETS = {
         inputs=_pages_inputs,
         build="crawl_pipeline.assets.pages.asset:build_pages",
         files=(MANIFEST,),
-        logic=3,
+        logic=4,
         checks={"complete_input": "No crawl file is empty, each reads to its end, and the day holds something."},
         metadata=_pages_metadata,
     ),

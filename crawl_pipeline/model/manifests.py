@@ -99,7 +99,8 @@ class MergedManifest(_Stored):
     chunks: list[str]
     chunk_links: list[str]
     borrows: bool
-    has_older_urls: bool = True  # Whether any chunk predates the rule that gives each percent-escape one spelling.
+    respells: bool = False  # Whether it holds the current spelling of URLs that its chunks spell in another way.
+    has_older_urls: bool = True  # Whether it predates the rule that gives each percent-escape one spelling.
     facts: DayFacts
 
 
@@ -111,6 +112,7 @@ class Manifest(_Stored):
     facts: DayFacts
     scope: Scope
     merged: str
+    respells: bool = False  # This repeats the merged folder's, so that its files are known without opening it.
     chunks: list[Chunk]
     lenders: list[Chunk]
     lender_pool: str | None = None

@@ -218,6 +218,12 @@ def fetches(own: Fields) -> Table:
 
 SUPERSEDED_LINKS = _pick(CHUNK_LINKS, "chunk_version", "position")
 
+_IDENTITIES = ("url_canonical", "url_normalized", "url_normid", "url_key")
+RESPELLINGS = (
+    Column("url", "varchar", "A canonical URL as a chunk of format version 1 spells it"),
+    *(column._replace(name=column.name.removeprefix("url_")) for column in _pick(_URL, *_IDENTITIES)),
+)
+
 REDIRECTS = (
     Column("url", "varchar", "The URL that redirects, in canonical form"),
     Column("final_url", "varchar", "Where the chain ends; NULL for a loop"),

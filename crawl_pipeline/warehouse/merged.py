@@ -14,6 +14,7 @@ from crawl_pipeline.warehouse.storage.location import Location
 
 MERGED_MANIFEST = "merged.json"
 BORROWED_LINKS = "borrowed_links.parquet"
+RESPELLINGS_FILE = "respellings.parquet"
 
 
 def merged_tables(own: Fields) -> dict[str, tuple[str, tables.Table]]:
@@ -25,9 +26,10 @@ def merged_tables(own: Fields) -> dict[str, tuple[str, tables.Table]]:
     }
 
 
-def merged_files(borrows: bool) -> list[str]:
+def merged_files(borrows: bool, respells: bool) -> list[str]:
     """All that a merged folder holds. It has borrowed links only if any of its chunks has revisits."""
-    return [*(f"{name}.parquet" for name in merged_tables(())), *([BORROWED_LINKS] if borrows else []), MERGED_MANIFEST]
+    optional = (name for name, is_there in ((BORROWED_LINKS, borrows), (RESPELLINGS_FILE, respells)) if is_there)
+    return [*(f"{name}.parquet" for name in merged_tables(())), *optional, MERGED_MANIFEST]
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,8 @@ class Merged:
         """Makes day_fetches, day_redirects and day_links."""
         for name in merged_tables(()):
             self.create_view(db, name)
-        folder = self.warehouse.merged(self.version)
-        create_link_views(db, self.warehouse, folder, self.manifest.chunk_links, self.manifest.borrows)
+        folder, manifest = self.warehouse.merged(self.version), self.manifest
+        create_link_views(db, self.warehouse, folder, manifest.chunk_links, manifest.borrows, manifest.respells)
 
     def create_view(self, db: Database, name: str) -> None:
         view, table = merged_tables(db.own_fields)[name]
@@ -56,8 +58,17 @@ class Merged:
 
 
 def create_link_views(
-    db: Database, warehouse: Warehouse, folder: Path | Location, versions: list[str], borrows: bool
+    db: Database, warehouse: Warehouse, folder: Path | Location, versions: list[str], borrows: bool, respells: bool
 ) -> None:
     files = [warehouse.chunk_files(version).links for version in versions]
     db.parquet_view("chunk_links", [*files, folder / BORROWED_LINKS] if borrows else files, tables.CHUNK_LINKS)
+    if respells:
+        db.parquet_view("respellings", [folder / RESPELLINGS_FILE], tables.RESPELLINGS)
+        respell_view(db, "chunk_links", "links")
     db.view("day_links", "views/day_links")
+
+
+def respell_view(db: Database, view: str, model: str) -> None:
+    """Replaces a view with one in which the model has applied `respellings` to it."""
+    db.execute(f"alter view {view} rename to stored_{view}")
+    db.view(view, f"models/respelled/{model}", stored=f"stored_{view}")

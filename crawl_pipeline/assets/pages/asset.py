@@ -46,6 +46,7 @@ def build_pages(build: Build) -> None:
         facts=merged.manifest.facts,
         scope=build.inputs["scope"],
         merged=merged.version,
+        respells=merged.manifest.respells,
         chunks=chunks,
         lenders=lenders,
         lender_pool=build.plan.lender_pool(day) if has_revisits(chunks) else None,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from crawl_pipeline.assets.pages.chunk_views import create_chunks_table, create_view_of, day_orders
+from crawl_pipeline.assets.pages.respelling import respell_chunks
 from crawl_pipeline.assets.pages.revisits import borrow, find_loans, has_revisits
 from crawl_pipeline.assets.registry import ASSETS
 from crawl_pipeline.extract.shaping import Shaping
@@ -28,14 +29,17 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list
     settings = [shaping.rewrite, signatures(shaping.own_fields)]
     version = fingerprint([ASSETS["pages"].logic, names, day_orders(chunks), settings])
     folder = warehouse.merged(version)
-    if folder.files().keys() >= set(merged_files(borrows)):
-        return Merged.open(warehouse, version)
+    if MERGED_MANIFEST in (stored := folder.files().keys()):
+        merged = Merged.open(warehouse, version)
+        if stored >= set(merged_files(borrows, merged.manifest.respells)):
+            return merged
 
     create_chunks_table(db, [*lenders, *chunks])
     create_view_of(db, "chunk_pages", warehouse, chunks, "pages")
     create_view_of(db, "table_links", warehouse, [chunk for chunk in chunks if chunk.is_link_table], "links")
     linking = [chunk.version for chunk in chunks if chunk.links]
     with warehouse.staging() as staging, db.joins_as_written():
+        respells = respell_chunks(db, warehouse, chunks, staging)
         if borrows:
             borrow(db, warehouse, [*lenders, *chunks], shaping, staging)
         else:
@@ -44,12 +48,13 @@ def merge(db: Database, warehouse: Warehouse, chunks: list[Chunk], earlier: list
             path = staging / f"{name}.parquet"
             db.write(f"models/day/{name}", table, path, {}, max_hops=MAX_REDIRECT_HOPS)
             db.parquet_view(view, [path], table)
-        create_link_views(db, warehouse, staging, linking, borrows)
+        create_link_views(db, warehouse, staging, linking, borrows, respells)
         manifest = MergedManifest(
             chunks=[chunk.version for chunk in (*chunks, *lenders)],
             chunk_links=linking,
             borrows=borrows,
-            has_older_urls=any(chunk.fields is None for chunk in chunks),
+            respells=respells,
+            has_older_urls=False,
             facts=_day_facts(db),
         )
         listed = stage_json(staging / MERGED_MANIFEST, manifest.as_json())

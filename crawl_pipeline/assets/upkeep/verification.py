@@ -132,7 +132,7 @@ def _expected(site: Site, day: str) -> Iterator[str]:
 
 def _merged_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
     borrows = any(chunk.revisits for chunk in manifest.chunks)
-    return [warehouse.merged(manifest.merged) / name for name in merged_files(borrows)]
+    return [warehouse.merged(manifest.merged) / name for name in merged_files(borrows, manifest.respells)]
 
 
 def _reads_to_its_end(path: Path, name: str) -> bool:
