@@ -222,3 +222,26 @@ def test_a_later_copy_of_an_earlier_file_outranks_what_came_between(project):
         (project.day(day) / f"{day}.csv").write_text(f"url,status\n{HOST}/a,{status}")
     project.build(asset="pages")
     assert project.rows("select status from fetches") == [(200,)]
+
+
+@pytest.fixture
+def had_ignored_file(project):
+    project.crawl(ONE, [response("/a?sid=1")])
+    file = project.day(ONE) / "diff.csv"
+    file.write_text("url,presence,status_now,status_before\n")
+    project.build(asset="pages")
+    file.unlink()
+    return project
+
+
+def test_a_deleted_ignored_file_does_not_hold_back_a_rewrite(had_ignored_file):
+    had_ignored_file.settings("[sites.example]\nrewrite = [['\\?sid=1', '']]")
+    had_ignored_file.run("--rescope")
+    assert had_ignored_file.rows("select final_url from snapshot") == [("/a",)]
+
+
+def test_a_day_needs_nothing_of_a_deleted_ignored_file(had_ignored_file):
+    shutil.rmtree(had_ignored_file.warehouse / "verdicts")
+    had_ignored_file.run("--only", "pages")
+    (had_ignored_file.day(ONE) / "crawl.warc.gz").unlink()
+    assert "leave out --file" in had_ignored_file.cli("forget", "--day", ONE, "--file", "crawl.warc.gz").err

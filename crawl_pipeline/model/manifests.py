@@ -119,4 +119,7 @@ class Manifest(_Stored):
     files: list[DayFile]
     replaced: list[ReplacedFile] = []
     removed: list[str]
-    ignored: list[str]
+    ignored: list[str]  # A name may be followed by what kind of file it is, in brackets.
+
+    def ignores(self, name: str) -> bool:
+        return any(each == name or each.startswith(f"{name} (") for each in self.ignored)

@@ -38,6 +38,7 @@ class InputFile:
     digest: str | None  # It is None until the file has been hashed.
     info: FileInfo | None = None  # It is None once the file has been deleted.
     kept_version: str | None = None  # For a deleted file, this is the version of the chunk that stands in for it.
+    was_ignored: bool = False  # A deleted file that held no crawl needs nothing to stand in for it.
 
 
 @dataclass(frozen=True)
@@ -216,9 +217,12 @@ class Site:
             # A file that was renamed is there under its new name.
             known = {file.name for file in manifest.files}
             renamed = {digest for name, digest in digests.items() if name not in known}
+            read = {chunk.version for chunk in manifest.chunks}
             for file in (*manifest.files, *self._orphans(day, manifest)):
-                if file.name not in removed and file.digest not in renamed:
-                    files.setdefault(file.name, InputFile(file.day or day, file.name, file.digest, None, file.version))
+                if file.name not in removed and file.name not in files and file.digest not in renamed:
+                    was_ignored = file.version not in read and manifest.ignores(file.name)
+                    kept = None if was_ignored else file.version
+                    files[file.name] = InputFile(file.day or day, file.name, file.digest, None, kept, was_ignored)
         elif not listing and (hashes := self.record(self.state, day, HASHES_FILE)):
             # The day failed and its folder was then deleted. Later days may still carry its readable files.
             return DayFiles([InputFile(day, name, digest) for name, (_, digest) in hashes["files"].items()])

@@ -52,6 +52,8 @@ class DayChunks:
                     tasks.append(Task(path, file.info, version))
                 elif file.kept_version:
                     raise DamagedError(f"{path} is gone, and its chunk {self._warehouse.chunk(version)} is missing too")
+                elif file.was_ignored:
+                    self._facts[version] = Rejection(ignored=True)
                 else:
                     self._facts[version] = Rejection(unreadable="the file was deleted before it was read")
             if tasks:

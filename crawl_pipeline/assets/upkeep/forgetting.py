@@ -45,7 +45,7 @@ def forget_file(site: Site, day: str, name: str) -> None:
         if carried := [chunk.day for chunk in manifest.chunks if chunk.name == name]:
             raise PipelineError(f"{name} is carried from {carried[0]}. Forget it there, or add {name}.removed here.")
         raise PipelineError(f"{site.name} has no file {name} on {day}. It has {first_few(list(own), 20)}.")
-    if all(chunk.name == name for chunk in manifest.chunks) and own.keys() <= {name}:
+    if all(chunk.name == name for chunk in manifest.chunks) and all(map(manifest.ignores, own.keys() - {name})):
         raise PipelineError(f"{name} is all that {day} holds. To forget the day, leave out --file.")
     _let_later_days_borrow(site, day)
     changes = {
