@@ -49,14 +49,15 @@ class ChunkFacts(_Stored):
         """Whether its links name their own sources. A workbook's do, even if it has a sheet of pages too."""
         return self.links > 0 and not self.is_archive and self.datasource != "advertools"
 
-    def as_chunk(self, name: str, day: str, version: str) -> "Chunk":
-        return Chunk(**dict(self), name=name, day=day, version=version)
+    def as_chunk(self, name: str, day: str, version: str, digest: str | None = None) -> "Chunk":
+        return Chunk(**dict(self), name=name, day=day, version=version, digest=digest)
 
 
 class Chunk(ChunkFacts):
     name: str
     day: str
     version: str
+    digest: str | None = None  # The hash of its file. Format version 1 did not record it here.
 
 
 class DayFile(_Stored):
@@ -119,6 +120,8 @@ class Manifest(_Stored):
     files: list[DayFile]
     replaced: list[ReplacedFile] = []
     removed: list[str]
+    # With `carry_forward`, this maps the name of each file that an earlier day dropped to that day.
+    carried_removals: dict[str, str] = {}
     ignored: list[str]  # A name may be followed by what kind of file it is, in brackets.
 
     def ignores(self, name: str) -> bool:

@@ -213,7 +213,7 @@ class Site:
         files = {name: InputFile(day, name, digests[name], info) for name, info in present.items()}
 
         if manifest := self.manifest(day):
-            removed |= set(manifest.removed) - present.keys()
+            removed |= {*manifest.removed, *self._orphaned_removals(day, manifest)} - present.keys()
             # A file that was renamed is there under its new name.
             known = {file.name for file in manifest.files}
             renamed = {digest for name, digest in digests.items() if name not in known}
@@ -233,12 +233,24 @@ class Site:
         carried = [chunk for chunk in manifest.chunks if chunk.day != day]
         if not carried:
             return []
-        previous = next((each for each in self.days_before(day) if MANIFEST in self.listing(self.published, each)), "")
+        previous = self._published_before(day)
         return [
-            DayFile(name=chunk.name, day=chunk.day, digest=chunk.version, version=chunk.version)
+            DayFile(name=chunk.name, day=chunk.day, digest=chunk.digest or chunk.version, version=chunk.version)
             for chunk in carried
             if chunk.day > previous and chunk.name not in self.listing(self.crawls, chunk.day)
         ]
+
+    def _orphaned_removals(self, day: str, manifest: Manifest) -> list[str]:
+        """Returns the names that forgotten days dropped. The next published day takes those over too."""
+        previous = self._published_before(day) if manifest.carried_removals else ""
+        return [
+            name
+            for name, origin in manifest.carried_removals.items()
+            if origin > previous and not self.listing(self.crawls, origin).keys() & {name, name + REMOVED_SUFFIX}
+        ]
+
+    def _published_before(self, day: str) -> str:
+        return next((each for each in self.days_before(day) if MANIFEST in self.listing(self.published, each)), "")
 
     def _digests(self, day: str, present: dict[str, FileInfo]) -> dict[str, str | None]:
         record = self.record(self.state, day, HASHES_FILE)

@@ -52,7 +52,9 @@ def build_pages(build: Build) -> None:
         lender_pool=build.plan.lender_pool(day) if has_revisits(chunks) else None,
         files=files,
         replaced=replaced_files(published, files, own.removed, successors) if published else [],
-        removed=own.removed,
+        # A file that is replaced under another name must go on hiding an earlier day's file of its own name.
+        removed=sorted([*own.removed, *successors]) if site.settings.carry_forward else own.removed,
+        carried_removals=found.carried_removals(),
         ignored=sorted([*own.ignored, *ignored]),
     )
     stage_json(build.staging / MANIFEST, manifest.as_json())

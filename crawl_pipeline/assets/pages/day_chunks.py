@@ -1,6 +1,9 @@
 """Which files make up a day, and the chunk or rejection that each gave."""
 
+from collections import defaultdict
 from collections.abc import Container
+from dataclasses import replace
+from functools import cached_property
 
 from crawl_pipeline.errors import DamagedError
 from crawl_pipeline.extract.chunks import Task, chunk_facts
@@ -25,18 +28,15 @@ class DayChunks:
         return file.kept_version or self.shaping.version(file.digest)
 
     def files(self) -> list[InputFile]:
-        """Lists the files by day and then name. An earlier day's unreadable file does not replace an older one."""
-        days = [day for day in self._site.folders if day < self._day and self._site.settings.carry_forward]
-        by_name: dict[str, InputFile] = {}
-        for day in (*days, self._day):
-            own = self._site.day_files(day)
-            for name in own.removed:
-                by_name.pop(name, None)
-            for file in own.files:
-                facts = self._facts.get(self.version(file))
-                if day == self._day or not (isinstance(facts, Rejection) and facts.unreadable):
-                    by_name[file.name] = file
-        return sorted(by_name.values(), key=lambda file: (file.day, file.name))
+        """Lists the files by day and then name."""
+        files, _ = self._stack_days()
+        return sorted(files, key=lambda file: (file.day, file.name))
+
+    def carried_removals(self) -> dict[str, str]:
+        """Maps each name that gives no chunk, because an earlier day hid an older file of that name, to that day."""
+        _, hidden = self._stack_days()
+        names = {chunk.name for chunk in self.chunks()}
+        return {name: day for name, day in hidden.items() if day != self._day and name not in names}
 
     def pending(self) -> list[Task]:
         """The files that are yet to be read."""
@@ -79,9 +79,51 @@ class DayChunks:
                 # A later day's copy must outrank what came between the two.
                 if version in chunks and chunks[version].day < file.day:
                     del chunks[version]
-                chunks.setdefault(version, facts.as_chunk(file.name, file.day, version))
+                chunks.setdefault(version, facts.as_chunk(file.name, file.day, version, file.digest))
         return list(chunks.values())
 
     def rejections(self) -> dict[InputFile, Rejection]:
         found = ((file, self._facts[self.version(file)]) for file in self.files())
         return {file: facts for file, facts in found if isinstance(facts, Rejection)}
+
+    def _stack_days(self) -> tuple[list[InputFile], dict[str, str]]:
+        """Returns the files that count, and the last day that removed or replaced a file of each name.
+
+        An earlier day's unreadable file does not replace an older one.
+        """
+        days = [day for day in self._site.folders if day < self._day and self._site.settings.carry_forward]
+        by_name: dict[str, InputFile] = {}
+        hidden: dict[str, str] = {}
+        for day in (*days, self._day):
+            for name in self._site.day_files(day).removed:
+                if by_name.pop(name, None):
+                    hidden[name] = day
+            for file in self._files_of(day):
+                facts = self._facts.get(self.version(file))
+                if day == self._day or not (isinstance(facts, Rejection) and facts.unreadable):
+                    if file.name in by_name:
+                        hidden[file.name] = day
+                    by_name[file.name] = file
+        return list(by_name.values()), hidden
+
+    def _files_of(self, day: str) -> list[InputFile]:
+        """A deleted file of a day with other `rewrite` rules may have been read again since, to be carried."""
+        files = self._site.day_files(day).files
+        if not any(file.kept_version for file in files) or self._site.scope(day)["rewrite"] == self.shaping.rewrite:
+            return files
+        return [self._as_last_read(file) if file.kept_version else file for file in files]
+
+    def _as_last_read(self, file: InputFile) -> InputFile:
+        readings = (chunk for chunk in self._readings[file.day, file.name] if chunk.digest in (None, file.digest))
+        return replace(file, kept_version=next((chunk.version for chunk in readings), file.kept_version))
+
+    @cached_property
+    def _readings(self) -> dict[tuple[str, str], list[Chunk]]:
+        """The published chunks of each day and name, latest first. Days with this day's rules come before others."""
+        days = (self._day, *self._site.days_before(self._day))
+        manifests = filter(None, map(self._site.manifest, days))
+        readings = defaultdict(list)
+        for manifest in sorted(manifests, key=lambda each: each.scope["rewrite"] != self.shaping.rewrite):
+            for chunk in manifest.chunks:
+                readings[chunk.day, chunk.name].append(chunk)
+        return readings

@@ -8,6 +8,7 @@ from crawl_pipeline.assets.publishing import materialize
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.model.manifests import DayFile, Manifest
 from crawl_pipeline.model.wording import first_few
+from crawl_pipeline.warehouse.crawl_folder import REMOVED_SUFFIX
 from crawl_pipeline.warehouse.records import Record
 from crawl_pipeline.warehouse.site import MANIFEST, Site
 from crawl_pipeline.warehouse.storage import leases
@@ -66,7 +67,8 @@ def restore_files(site: Site, day: str, name: str | None) -> list[str]:
         raise PipelineError(
             f"{site.name} has no replaced file {f'{name} ' if name else ''}on {day} that can be restored."
         )
-    taken = {file.name for file in site.day_files(day).files} | set(manifest.removed)
+    taken = {file.name for file in site.day_files(day).files}
+    taken |= {each.removesuffix(REMOVED_SUFFIX) for each in site.listing(site.crawls, day)}
     restored = []
     for file in wanted:
         free_name = f"{file.name}.{file.digest[:8]}" if file.name in taken else file.name
@@ -74,8 +76,10 @@ def restore_files(site: Site, day: str, name: str | None) -> list[str]:
         as_deleted = {"name": free_name, "came": 0, "missed": next_change(manifest)}
         restored.append(DayFile.model_validate(dict(file) | as_deleted))
     rest = [file for file in manifest.replaced if file not in wanted]
-    _amend(site, day, manifest, {"files": [*manifest.files, *restored], "replaced": rest})
-    return [file.name for file in restored]
+    names = [file.name for file in restored]
+    removed = [each for each in manifest.removed if each not in names]
+    _amend(site, day, manifest, {"files": [*manifest.files, *restored], "replaced": rest, "removed": removed})
+    return names
 
 
 def _amend(site: Site, day: str, manifest: Manifest, changes: Record) -> None:
