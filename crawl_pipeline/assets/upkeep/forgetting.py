@@ -5,7 +5,8 @@ from pathlib import Path
 
 from crawl_pipeline.assets.pages.replacement import next_change, recoverable
 from crawl_pipeline.assets.publishing import materialize
-from crawl_pipeline.errors import PipelineError
+from crawl_pipeline.assets.staleness import Plan, State
+from crawl_pipeline.errors import DamagedError, PipelineError
 from crawl_pipeline.model.manifests import DayFile, Manifest
 from crawl_pipeline.model.wording import first_few
 from crawl_pipeline.warehouse.crawl_folder import REMOVED_SUFFIX
@@ -23,7 +24,7 @@ def forget_day(site: Site, day: str) -> None:
         raise PipelineError(
             f"The warehouse holds nothing of {site.name} on {day}. `crawl-pipeline status` lists the days."
         )
-    _let_later_days_borrow(site, day)
+    _build_later_days(site, day)
     root = site.project.warehouse.root
     with leases.exclusive(root, _WAIT_SECONDS):
         # The manifest goes last, so a day that a kill leaves half forgotten is still shown, and can be forgotten again.
@@ -48,7 +49,7 @@ def forget_file(site: Site, day: str, name: str) -> None:
         raise PipelineError(f"{site.name} has no file {name} on {day}. It has {first_few(list(own), 20)}.")
     if all(chunk.name == name for chunk in manifest.chunks) and all(map(manifest.ignores, own.keys() - {name})):
         raise PipelineError(f"{name} is all that {day} holds. To forget the day, leave out --file.")
-    _let_later_days_borrow(site, day)
+    _build_later_days(site, day, name)
     changes = {
         "files": [file for file in manifest.files if file.name != name],
         "replaced": [file for file in manifest.replaced if file.name != name],
@@ -91,10 +92,31 @@ def _amend(site: Site, day: str, manifest: Manifest, changes: Record) -> None:
         warehouse.write_json(site.published / day / MANIFEST, amended.as_json())
 
 
-def _let_later_days_borrow(site: Site, day: str) -> None:
-    """Builds `pages` for later unbuilt days first, so that their manifests keep the chunks they need from `gc`."""
-    for later in site.days():
-        if later > day and MANIFEST not in site.listing(site.published, later):
-            # `run` reports this error, which must not keep a damaged day from being dropped.
-            with suppress(PipelineError):
-                materialize(site.project, site.name, later, "pages")
+def _build_later_days(site: Site, day: str, name: str | None = None) -> None:
+    """Brings later days' `pages` up to date, since only their manifests keep what they borrow or carry."""
+    if not _can_be_needed(site, day, name):
+        return
+    plan = Plan(site)
+    for later in (each for each in site.days() if each > day):
+        try:
+            if (status := plan.status(later, "pages")).state is State.STALE:
+                status = materialize(site.project, site.name, later, "pages")
+                plan = Plan(Site(site.project, site.name))
+            fault = status.checks[-1].message if status.state is State.FAILED else None
+        except PipelineError as error:
+            fault = str(error)
+        if fault:
+            raise PipelineError(
+                f"Nothing was forgotten, since {later} may need what {day} holds, and cannot be built. {fault}\n"
+                f"Put that right first, or move away the files of {later} and forget that day."
+            )
+
+
+def _can_be_needed(site: Site, day: str, name: str | None) -> bool:
+    """Whether a later day could borrow or carry anything of the day, or of its file `name`."""
+    try:
+        manifest = site.manifest(day)
+    except DamagedError:  # Later days cannot use such a day, and may not be built at all until it is gone.
+        return False
+    chunks = (*manifest.chunks, *manifest.lenders) if manifest else ()
+    return site.settings.carry_forward or any(chunk.is_archive and name in (None, chunk.name) for chunk in chunks)
