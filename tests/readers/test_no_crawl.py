@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import lzma
+import shutil
 import sqlite3
 import tarfile
 import zipfile
@@ -80,6 +81,28 @@ def test_a_diff_beside_a_days_pages_brings_no_page_back(tmp_path):
     assert cli("diff", before, after, "--out", after.with_name("diff.parquet")).code == 0
     folder.build()
     assert folder.rows("select url, presence from diff") == [(f"{A}4", "disappeared")]
+
+
+@pytest.mark.parametrize("extension", ["csv", "parquet", "json", "jsonl"])
+@pytest.mark.parametrize("way", ["in the project", "from elsewhere"])
+def test_an_empty_diff_never_fails_the_day_whose_folder_it_is_sent_to(project, way, extension):
+    crawl = project.crawl("2026-03-01", small_site())
+    out = crawl.with_name(f"diff.{extension}")
+    if way == "in the project":
+        copy = shutil.copy(crawl, project.path)
+        result = project.cli("diff", copy, copy, "--out", out)
+    else:
+        result = cli("diff", crawl, crawl, "--out", out)
+    assert project.build(asset="pages").state == "done"
+    assert (result.code, out.exists()) == ((2, False) if extension == "jsonl" else (0, True))
+    out.write_bytes(b"")
+    assert project.build(asset="pages").state == "failed"
+
+
+def test_an_empty_jsonl_diff_may_go_to_a_dated_folder_that_holds_no_crawl(project):
+    crawl, out = project.crawl("2026-03-01", small_site()), project.path / "diffs" / "2026-03-01" / "diff.jsonl"
+    assert project.cli("diff", crawl, crawl, "--out", out).code == 0
+    assert out.read_bytes() == b""
 
 
 def _tar():

@@ -89,6 +89,13 @@ def command(
         target.exists()  # This reports wrong keys or a missing bucket before the work is done.
         if any(map(target.is_within, locations)):
             raise PipelineError(f"{target}: --out would write over, or into, one of the crawls. Choose another place.")
+        # A file that is compared shows a day's folder even where there is no project.
+        day_folders = (location.parent for location in locations if is_day(location.parent.name))
+        if format_of(target) == "jsonl" and any(map(target.is_within, (opened.crawls, *day_folders))):
+            raise PipelineError(
+                f"{target}: with no rows, a .jsonl file is empty, and among the crawls it would fail its day. "
+                "Choose another place or format."
+            )
 
     with ExitStack() as resources:
         is_same_question = site and not (settings.rewrite or settings.tolerances != days.settings.tolerances)
