@@ -13,6 +13,7 @@ from crawl_pipeline.model.wording import counted, first_few
 from crawl_pipeline.warehouse.merged import Merged
 from crawl_pipeline.warehouse.records import stage_json
 from crawl_pipeline.warehouse.site import MANIFEST, SNAPSHOT_FILE, InputFile, Site
+from crawl_pipeline.warehouse.storage.location import Location
 
 _UNREADABLE_INPUT = 2
 
@@ -35,10 +36,13 @@ def build_pages(build: Build) -> None:
     with build.database() as db:
         successors = find_successors(db, build.warehouse, files, all_chunks)
         files, chunks = [file for file in files if file.name not in successors], found.chunks(left_out=successors)
-        earlier = _archives_so_far(site, day) if has_revisits(chunks) else []
+        earlier = _archives_so_far(site, day, chunks) if has_revisits(chunks) else []
         merged = merge(db, build.warehouse, chunks, earlier, found.shaping)
     lending = set(merged.manifest.chunks) - {chunk.version for chunk in chunks}
     lenders = [chunk for chunk in earlier if chunk.version in lending]
+    # The lenders are checked here, since a merge that was stored earlier does not open their links.
+    if missing := _missing_files(site, lenders):
+        raise DamagedError(f"{missing[0]} is missing")
     ignored = (named(file.name, rejection) for file, rejection in rejections.items() if file.day == day)
     manifest = Manifest(
         inputs=build.inputs,
@@ -65,7 +69,7 @@ def _refuse_to_shrink(site: Site, day: str, chunks: list[Chunk]) -> None:
     if site.manifest(day) or not (snapshot := site.record(site.published, day, SNAPSHOT_FILE)):
         return
     made_from = Merged.open(site.project.warehouse, snapshot["inputs"]["merged"]).manifest.chunks
-    if set(made_from) - {chunk.version for chunk in (*chunks, *_archives_so_far(site, day))}:
+    if set(made_from) - {chunk.version for chunk in (*chunks, *_archives_so_far(site, day, chunks))}:
         raise DamagedError(f"{site.published / day / MANIFEST} is missing, and the day's files cannot make up for it")
 
 
@@ -80,17 +84,24 @@ def _require_complete_input(build: Build, chunks: list[Chunk], rejections: dict[
         raise CheckFailedError("complete_input", "\n".join(faults[:10] + more), _UNREADABLE_INPUT)
 
 
-def _archives_so_far(site: Site, day: str) -> list[Chunk]:
-    """Returns the archive chunks of this day and earlier ones, oldest first, for revisits to borrow from.
+def _archives_so_far(site: Site, day: str, chunks: list[Chunk]) -> list[Chunk]:
+    """Returns the archive chunks of earlier days, and those that this day is dropping, oldest first.
 
-    A chunk that no day holds any more is included if a day still borrows from it and its files exist.
+    Revisits may borrow from these. A chunk that no day holds any more is included while a day borrows from it, even if
+    it is lost: the build must then fail, until the chunk is back or forgotten.
     """
-    manifests = [manifest for each in (day, *site.days_before(day)) if (manifest := site.manifest(each))]
-    current = {chunk.version: chunk for manifest in manifests[::-1] for chunk in manifest.chunks}
-    lenders = {chunk.version: chunk for manifest in manifests for chunk in manifest.lenders}
-    outlived = [
-        chunk
-        for version, chunk in lenders.items()
-        if version not in current and all(file.exists() for file in site.project.warehouse.chunk_files(version))
-    ]
+    published, own = site.manifest(day), {chunk.version for chunk in chunks}
+    earlier = [manifest for each in site.days_before(day) if (manifest := site.manifest(each))]
+    leaving = (chunk for chunk in (published.chunks if published else ()) if chunk.version not in own)
+    held = (
+        *(chunk for manifest in earlier[::-1] for chunk in manifest.chunks),
+        *(chunk for chunk in leaving if chunk.is_archive and not _missing_files(site, [chunk])),
+    )
+    current = {chunk.version: chunk for chunk in held}
+    lenders = {chunk.version: chunk for manifest in filter(None, (published, *earlier)) for chunk in manifest.lenders}
+    outlived = (chunk for version, chunk in lenders.items() if version not in current)
     return sorted((chunk for chunk in (*outlived, *current.values()) if chunk.is_archive), key=lambda chunk: chunk.day)
+
+
+def _missing_files(site: Site, chunks: list[Chunk]) -> list[Location]:
+    return [file for chunk in chunks for file in site.project.warehouse.chunk_files(chunk.version) if not file.exists()]

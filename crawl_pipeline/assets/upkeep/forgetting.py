@@ -6,6 +6,14 @@ from pathlib import Path
 from crawl_pipeline.assets.pages.replacement import next_change, recoverable
 from crawl_pipeline.assets.publishing import materialize
 from crawl_pipeline.assets.staleness import Plan, State
+from crawl_pipeline.assets.upkeep.only_copies import (
+    ListedChunk,
+    holds_only,
+    is_whole_day,
+    listed_chunks,
+    readable_manifest,
+)
+from crawl_pipeline.assets.upkeep.verification import Verifier
 from crawl_pipeline.errors import DamagedError, PipelineError
 from crawl_pipeline.model.manifests import DayFile, Manifest
 from crawl_pipeline.model.wording import first_few
@@ -38,7 +46,13 @@ def forget_day(site: Site, day: str) -> None:
 
 
 def forget_file(site: Site, day: str, name: str) -> None:
-    """Drops a deleted or replaced file from the day for good, and leaves the day stale."""
+    """Drops a deleted or replaced file from the day for good, and leaves the day stale.
+
+    If a chunk of that name is lost, only that is dropped. Its day may be gone, or have a sound file of the same name.
+    """
+    if lost := _lost_chunks(site, day, name):
+        _write_off(site, lost)
+        return
     manifest = site.published_manifest(site.choose_day(day))
     if name in site.listing(site.crawls, day):
         raise PipelineError(f"{site.crawls / day / name} is still there, and would be read again. Move it away first.")
@@ -47,7 +61,7 @@ def forget_file(site: Site, day: str, name: str) -> None:
         if carried := [chunk.day for chunk in manifest.chunks if chunk.name == name]:
             raise PipelineError(f"{name} is carried from {carried[0]}. Forget it there, or add {name}.removed here.")
         raise PipelineError(f"{site.name} has no file {name} on {day}. It has {first_few(list(own), 20)}.")
-    if all(chunk.name == name for chunk in manifest.chunks) and all(map(manifest.ignores, own.keys() - {name})):
+    if holds_only(site, day, name):
         raise PipelineError(f"{name} is all that {day} holds. To forget the day, leave out --file.")
     _build_later_days(site, day, name)
     changes = {
@@ -83,6 +97,31 @@ def restore_files(site: Site, day: str, name: str | None) -> list[str]:
     return names
 
 
+def _lost_chunks(site: Site, day: str, name: str) -> set[ListedChunk]:
+    """Returns the only copies of the day's file `name` that are missing or damaged, whichever day lists them."""
+    listed = (chunk for each in site.folders if each >= day for chunk in listed_chunks(site, each))
+    only_copies = {chunk for chunk in listed if chunk.is_only_copy and (chunk.origin, chunk.name) == (day, name)}
+    files_of, is_sound = site.project.warehouse.chunk_files, Verifier().is_sound
+    return {chunk for chunk in only_copies if not all(map(is_sound, files_of(chunk.version)))}
+
+
+def _write_off(site: Site, lost: set[ListedChunk]) -> None:
+    """Takes lost chunks out of every manifest, so that the days which used them can be built without them."""
+    emptied = {chunk.origin for chunk in lost if is_whole_day(site, chunk)}
+    keys = {(chunk.version, chunk.origin, chunk.name) for chunk in lost}
+    for day in site.folders:
+        if manifest := readable_manifest(site, day):
+            lists = {key: getattr(manifest, key) for key in ("chunks", "lenders", "files", "replaced")}
+            rest = {
+                key: [each for each in listed if (each.version, each.day or day, each.name) not in keys]
+                for key, listed in lists.items()
+            }
+            if rest != lists:
+                _amend(site, day, manifest, rest)
+    for day in emptied:
+        forget_day(Site(site.project, site.name), day)
+
+
 def _amend(site: Site, day: str, manifest: Manifest, changes: Record) -> None:
     """Rewrites the manifest with `changes`. Its `inputs` are cleared, so that the day is stale until it is rebuilt."""
     warehouse, amended = site.project.warehouse, manifest.model_copy(update=changes | {"inputs": {}})
@@ -107,8 +146,8 @@ def _build_later_days(site: Site, day: str, name: str | None = None) -> None:
             fault = str(error)
         if fault:
             raise PipelineError(
-                f"Nothing was forgotten, since {later} may need what {day} holds, and cannot be built. {fault}\n"
-                f"Put that right first, or move away the files of {later} and forget that day."
+                f"{later} may need what {day} holds, and cannot be built. {fault}\n"
+                f"Put that right, or move away the files of {later} and forget it. Then try again."
             )
 
 

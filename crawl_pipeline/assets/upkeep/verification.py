@@ -9,11 +9,11 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from crawl_pipeline.assets.pages.replacement import recoverable
 from crawl_pipeline.assets.registry import ASSETS, upstream_of
 from crawl_pipeline.assets.staleness import Plan, State
+from crawl_pipeline.assets.upkeep.only_copies import ListedChunk, is_whole_day, listed_chunks, readable_manifest
 from crawl_pipeline.errors import DamagedError
-from crawl_pipeline.model.manifests import Chunk, Manifest, ReplacedFile
+from crawl_pipeline.model.manifests import Manifest
 from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import merged_files
 from crawl_pipeline.warehouse.records import read_record
@@ -30,9 +30,9 @@ class Needed(NamedTuple):
     remedy: str
 
 
-def queried_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
-    """The files outside its own folder that a day is read from."""
-    chunks = (file for chunk in manifest.chunks for file in warehouse.chunk_files(chunk.version))
+def _shared_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
+    """The files outside its own folder that a day is read from, or would be built from again."""
+    chunks = (file for chunk in (*manifest.chunks, *manifest.lenders) for file in warehouse.chunk_files(chunk.version))
     return [*chunks, *_merged_files(warehouse, manifest)]
 
 
@@ -49,7 +49,7 @@ class Inventory:
 
     def missing(self, manifest: Manifest) -> list[Location]:
         """Returns the day's missing files. An unlisted one is checked again, as it may have been published since."""
-        files = queried_files(self._warehouse, manifest)
+        files = _shared_files(self._warehouse, manifest)
         return [file for file in files if file not in self._listed and not file.exists()]
 
 
@@ -69,6 +69,9 @@ class Verifier:
                 elif damage := self._damage(file):
                     removal = "" if file.name == MANIFEST or _REBUILD not in remedy else " Delete it first."
                     yield f"{site.name}  {day}  {file} is damaged: {damage}. {remedy}.{removal}"
+
+    def is_sound(self, file: Location) -> bool:
+        return file.exists() and not self._damage(file)
 
     def _damage(self, file: Location) -> str | None:
         with file.local_copy() as path:
@@ -97,26 +100,22 @@ def _needed(site: Site, day: str) -> Iterator[Needed]:
     for root in (site.published, site.state):
         names = (name for name in site.listing(root, day) if name in _PUBLISHED or name.endswith(".json"))
         yield from (Needed(root / day / name, _REBUILD) for name in names)
-    try:
-        manifest = site.manifest(day)
-    except DamagedError:
-        return
-    if not manifest:
+    if not (manifest := readable_manifest(site, day)):
         return
     with suppress(DamagedError):  # That record has been reported above.
         yield from (Needed(folder / name, _REBUILD) for name in _expected(site, day))
     yield from (Needed(file, _REBUILD) for file in _merged_files(warehouse, manifest))
-    chunks: list[Chunk | ReplacedFile] = [*manifest.chunks, *manifest.lenders, *recoverable(manifest)]
-    for chunk in chunks:
-        origin, name = chunk.day or day, chunk.name
-        remedy = _REBUILD
-        if name not in site.listing(site.crawls, origin) or isinstance(chunk, ReplacedFile):
-            remedy = (
-                f"Restore it from a backup, or delete it and put {name} back in {site.crawls / origin}. "
-                "To do without it: "
-                f"crawl-pipeline forget --site '{site.name}' --day {origin} --file '{name}'"
-            )
+    for chunk in listed_chunks(site, day):
+        remedy = _remedy_for_only_copy(site, chunk) if chunk.is_only_copy else _REBUILD
         yield from (Needed(file, remedy) for file in warehouse.chunk_files(chunk.version))
+
+
+def _remedy_for_only_copy(site: Site, chunk: ListedChunk) -> str:
+    return (
+        f"Restore it from a backup, or delete it and put {chunk.name} back in {site.crawls / chunk.origin}. "
+        f"To do without it{', and so without the whole day' if is_whole_day(site, chunk) else ''}: "
+        f"crawl-pipeline forget --site '{site.name}' --day {chunk.origin} --file '{chunk.name}'"
+    )
 
 
 def _expected(site: Site, day: str) -> Iterator[str]:

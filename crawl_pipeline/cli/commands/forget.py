@@ -19,11 +19,12 @@ def command(
     from crawl_pipeline.assets.upkeep.forgetting import forget_day, forget_file
     from crawl_pipeline.warehouse.crawl_folder import check_day_option
     from crawl_pipeline.warehouse.project import Project
-    from crawl_pipeline.warehouse.site import Site
+    from crawl_pipeline.warehouse.site import MANIFEST, Site
 
     check_day_option(day)
     opened = Project.open(project)
     chosen = Site(opened, opened.choose_site(site))
+    was_published = MANIFEST in chosen.listing(chosen.published, day)
     with progress_bars():
         if file:
             forget_file(chosen, day, file)
@@ -31,6 +32,8 @@ def command(
         else:
             forget_day(chosen, day)
     say(f"Forgot {f'{file} of ' if file else ''}{chosen.name} {day}. Use `crawl-pipeline run`, and then `gc`.")
+    if file and was_published and not Site(opened, chosen.name).manifest(day):
+        note(f"note: that was all that {day} held, so the day is forgotten too.")
     if not file and Site(opened, chosen.name).has_crawl(day):
         note(
             f"note: {chosen.crawls / day} still holds files. Move them away, or the next run builds the day from them."
