@@ -1,22 +1,28 @@
 """Sends each alert once. What is due is worked out from the warehouse's records, whichever run wrote them."""
 
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from crawl_pipeline.alerts.alert import Alert
 from crawl_pipeline.alerts.delivery import Ledger, deliver
 from crawl_pipeline.alerts.failed_runs import note_failed_run, sites_with_failed_runs
-from crawl_pipeline.alerts.outbox import queue
+from crawl_pipeline.alerts.outbox import Queue, fill
 from crawl_pipeline.alerts.receivers import receivers_of
 from crawl_pipeline.errors import PipelineError, explained_failures
+from crawl_pipeline.model.wording import counted
 from crawl_pipeline.warehouse.project import Project
 
 __all__ = ["note_failed_run", "notify"]
 
 
-def notify(project: Project, *, now: datetime | None = None) -> list[str]:
-    """Queues and sends the alerts that are due. Returns a message, free of secrets, for each fault that it met."""
+def notify(
+    project: Project, *, now: datetime | None = None, on_hold: Callable[[str], None] = lambda _: None
+) -> list[str]:
+    """Sends the alerts that are due, and tells `on_hold` why any others wait.
+
+    Returns a message, free of secrets, for each fault that it met.
+    """
     receivers = receivers_of(project.settings.alerts)
     if not receivers:
         return []
@@ -33,16 +39,15 @@ def notify(project: Project, *, now: datetime | None = None) -> list[str]:
     except PipelineError as error:
         return [f"No alert can be sent. {error}"]
 
-    def is_delivered(alert: Alert) -> bool:
-        return not any(ledger.unsent(alert) for ledger in ledgers)
-
-    due = []
+    queue = Queue(faults=faults)
     for site in sorted(sites):
-        alerts, site_faults = queue(project, site, moment, is_delivered)
-        due += alerts
-        faults += site_faults
+        fill(queue, project, site, moment, ledgers)
+    if rationed := max(ledger.rationed(queue.due, moment) for ledger in ledgers):
+        queue.held.append(f"Held back for the next hourly digest: {counted(rationed, 'alert')} about older days.")
+    for text in queue.held:
+        on_hold(text)
     # Each receiver has a thread, so that one that hangs does not delay the others.
     with ThreadPoolExecutor(len(ledgers)) as threads:
-        for receiver_faults in threads.map(lambda ledger: deliver(ledger, due, moment), ledgers):
+        for receiver_faults in threads.map(lambda ledger: deliver(ledger, queue.due, moment), ledgers):
             faults += receiver_faults
     return faults

@@ -1,4 +1,4 @@
-"""What is wrong with one site on one day."""
+"""What there is to tell of one site on one day."""
 
 from dataclasses import dataclass, field
 
@@ -9,7 +9,6 @@ FAILED_CRAWL = "failed_crawl"
 FAILED_RUN = "failed_run"
 MISSING_CRAWL = "missing_crawl"
 UNREADABLE_FILE = "unreadable_file"
-TOP_PAGES = 10  # A message names this many findings.
 
 
 @dataclass(frozen=True)
@@ -17,16 +16,16 @@ class Alert:
     site: str
     day: str
     problems: dict[str, str]  # Each problem's diagnosis, keyed by a check's name or by one of the constants above.
-    pages: list[Record] = field(default_factory=list)  # findings, the gravest first
+    pages: list[Record] = field(default_factory=list)  # These are the day's gravest findings.
     report_url: str | None = None
     follow_up: bool = False
+    incidents: list[Record] = field(default_factory=list)  # These opened, grew or were resolved.
 
     @property
     def subjects(self) -> set[str]:
-        """Names each problem and each critical finding. A receiver is told of each subject only once."""
-        critical = {finding_subject(page) for page in self.pages if page["severity"] == "critical"}
-        return (self.problems.keys() - {CRITICAL_FINDINGS}) | critical
+        """Names each problem and each incident's event. A receiver is told of each subject only once."""
+        return {*self.problems, *map(incident_subject, self.incidents)}
 
 
-def finding_subject(page: Record) -> str:
-    return f"{page['kind']} {page['url']}"
+def incident_subject(incident: Record) -> str:
+    return f"{incident['event']} {incident['id']}"

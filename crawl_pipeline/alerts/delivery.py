@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from crawl_pipeline.alerts.alert import CRITICAL_FINDINGS, Alert, finding_subject
+from crawl_pipeline.alerts.alert import Alert, incident_subject
 from crawl_pipeline.alerts.batching import WINDOW, batches, is_urgent
 from crawl_pipeline.alerts.claim import Claim, claimed
 from crawl_pipeline.alerts.messages import message_about
@@ -56,23 +56,24 @@ class Ledger:
             clear_away(self._file)
         self._save()
 
+    def told(self, site: str, day: str) -> list[str]:
+        return list(self._record["told"].get(site, {}).get(day, ()))
+
     def unsent(self, alert: Alert) -> Alert | None:
         """The part of the alert that this receiver has not had."""
-        told = set(self._record["told"].get(alert.site, {}).get(alert.day, ()))
-        untold = alert.subjects - told
-        if not untold:
+        told = set(self.told(alert.site, alert.day))
+        if alert.subjects <= told:
             return None
-        has_findings = bool(untold - alert.problems.keys())
-        problems = {
-            name: diagnosis
-            for name, diagnosis in alert.problems.items()
-            if name in untold or (name == CRITICAL_FINDINGS and has_findings)
-        }
-        pages = [page for page in alert.pages if finding_subject(page) not in told]
-        return replace(alert, problems=problems, pages=pages, follow_up=bool(told))
+        problems = {name: diagnosis for name, diagnosis in alert.problems.items() if name not in told}
+        incidents = [incident for incident in alert.incidents if incident_subject(incident) not in told]
+        return replace(alert, problems=problems, incidents=incidents, follow_up=bool(told))
 
     def due(self, alerts: list[Alert], now: datetime) -> list[list[Alert]]:
         return batches([unsent for alert in alerts if (unsent := self.unsent(alert))], self._past_messages(now), now)
+
+    def rationed(self, alerts: list[Alert], now: datetime) -> int:
+        """Counts the alerts that this receiver has not had, and that must wait for a digest."""
+        return sum(map(bool, map(self.unsent, alerts))) - sum(map(len, self.due(alerts, now)))
 
     def note_delivery(self, batch: list[Alert], now: datetime) -> None:
         for alert in batch:

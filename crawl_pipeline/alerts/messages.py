@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from uuid import uuid4
 
 from crawl_pipeline.alerts.alert import (
@@ -10,7 +10,6 @@ from crawl_pipeline.alerts.alert import (
     FAILED_CRAWL,
     FAILED_RUN,
     MISSING_CRAWL,
-    TOP_PAGES,
     UNREADABLE_FILE,
     Alert,
 )
@@ -18,12 +17,13 @@ from crawl_pipeline.model.wording import all_masked, counted, printable
 from crawl_pipeline.warehouse.records import Record, fingerprint
 
 _HEADLINES = {
-    CRITICAL_FINDINGS: "critical findings",
     FAILED_CRAWL: "no crawl could be made",
     FAILED_RUN: "a run failed",
     MISSING_CRAWL: "no crawl arrived",
     UNREADABLE_FILE: "a file cannot be read",
 }
+_EVENTS = {"opened": "New incident", "grew": "Grew", "resolved": "Resolved"}
+_MOST_INCIDENTS = 10  # The text names this many, and the JSON all.
 _DIGEST_DAYS = 20
 _LONGEST_LINE = 1000
 _BRIEF_DIAGNOSIS = 100
@@ -49,7 +49,7 @@ def message_about(alerts: list[Alert], warehouse: str) -> Message:
     alerts = sorted(alerts, key=lambda alert: (alert.day, alert.site), reverse=True)
     # The ids are made before masking, since two URLs may differ only in a masked part.
     ids = [fingerprint([warehouse, alert.site, alert.day, sorted(alert.subjects)]) for alert in alerts]
-    alerts = [replace(alert, problems=all_masked(alert.problems), pages=all_masked(alert.pages)) for alert in alerts]
+    alerts = [Alert(**all_masked(asdict(alert)) | {"report_url": alert.report_url}) for alert in alerts]
     records = list(map(_record, alerts, ids))
     if len(alerts) > 1:
         return Message(fingerprint(ids), "digest", *_as_text(*_digest(alerts)), records)
@@ -63,44 +63,50 @@ def trial_message() -> Message:
 
 
 def _record(alert: Alert, alert_id: str) -> Record:
+    worse = [incident["summary"] for incident in alert.incidents if incident["event"] != "resolved"]
+    problems = alert.problems | ({CRITICAL_FINDINGS: " ".join(worse)} if worse else {})
     return {
         "id": alert_id,
         "site": alert.site,
         "day": alert.day,
         "follow_up": alert.follow_up,
-        "problems": [{"name": name, "diagnosis": diagnosis} for name, diagnosis in alert.problems.items()],
-        "pages": alert.pages[:TOP_PAGES],
+        "problems": [{"name": name, "diagnosis": diagnosis} for name, diagnosis in problems.items()],
+        "incidents": alert.incidents,
+        "pages": alert.pages,
         "report_url": alert.report_url,
     }
 
 
 def _single(alert: Alert) -> tuple[str, list[str]]:
-    lines = [f"{_headline(name)}: {diagnosis}" for name, diagnosis in alert.problems.items()]
+    lines = [*_incident_lines(alert), *(f"{_headline(name)}: {text}" for name, text in alert.problems.items())]
     # The link comes before the pages, since some services cut a long message short.
     if alert.report_url:
         lines += ["", f"Report: {alert.report_url}"]
     if alert.pages:
         lines += ["", "Top pages:"]
-    for page in alert.pages[:TOP_PAGES]:
+    for page in alert.pages:
         detail = f" ({_shortened(page['detail'], 200)})" if page["detail"] else ""
         lines.append(f"{page['severity']} - {page['label']}: {_shortened(page['url'], 300)}{detail}")
     return _summary(alert), lines
 
 
 def _brief(alert: Alert) -> tuple[str, list[str]]:
-    lines = [_shortened(diagnosis, _BRIEF_DIAGNOSIS) for diagnosis in alert.problems.values()]
+    lines = [
+        _shortened(diagnosis, _BRIEF_DIAGNOSIS) for diagnosis in (*_incident_lines(alert), *alert.problems.values())
+    ]
     links = [alert.report_url] if alert.report_url else []
-    return _summary(alert), [*lines, *links, *(_shortened(page["url"], 300) for page in alert.pages[:TOP_PAGES])]
+    return _summary(alert), [*lines, *links, *(_shortened(page["url"], 300) for page in alert.pages)]
 
 
 def _digest(alerts: list[Alert]) -> tuple[str, list[str]]:
     sites = {alert.site for alert in alerts}
     whose = alerts[0].site if len(sites) == 1 else counted(len(sites), "site")
-    tally = Counter(name for alert in alerts for name in alert.problems)
-    lines = [f"{_headline(name)}: {counted(days, 'day')}" for name, days in tally.most_common()]
+    tally = Counter(headline for alert in alerts for headline in _headlines(alert))
+    lines = [f"{headline}: {counted(days, 'day')}" for headline, days in tally.most_common()]
     lines += ["", "`crawl-pipeline status` lists the days. The latest:"]
     for alert in alerts[:_DIGEST_DAYS]:
         lines.append(_summary(alert) + (f" {alert.report_url}" if alert.report_url else ""))
+        lines += _incident_lines(alert)[:1]
     if len(alerts) > _DIGEST_DAYS:
         lines.append(f"and {len(alerts) - _DIGEST_DAYS:,} more")
     return f"{whose}: digest of {len(alerts):,} alerts, {alerts[-1].day} to {alerts[0].day}", lines
@@ -108,7 +114,19 @@ def _digest(alerts: list[Alert]) -> tuple[str, list[str]]:
 
 def _summary(alert: Alert) -> str:
     follow_up = " (follow-up)" if alert.follow_up else ""
-    return f"{alert.site} {alert.day}{follow_up}: {', '.join(map(_headline, alert.problems))}"
+    return f"{alert.site} {alert.day}{follow_up}: {', '.join(_headlines(alert))}"
+
+
+def _headlines(alert: Alert) -> list[str]:
+    events = {incident["event"] for incident in alert.incidents}
+    of_incidents = [f"critical incident {event}" for event in _EVENTS if event in events]
+    return [*of_incidents, *map(_headline, alert.problems)]
+
+
+def _incident_lines(alert: Alert) -> list[str]:
+    lines = [f"{_EVENTS[incident['event']]}: {incident['summary']}" for incident in alert.incidents]
+    more = len(lines) - _MOST_INCIDENTS
+    return [*lines[:_MOST_INCIDENTS], *([f"and {more:,} more"] if more > 0 else [])]
 
 
 def _headline(problem: str) -> str:

@@ -1,12 +1,13 @@
 """Brings one asset of one day up to date: builds it in staging, and publishes it if its inputs are unchanged."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pkgutil import resolve_name
 
 from crawl_pipeline.assets.build import Build
 from crawl_pipeline.assets.registry import ASSETS, upstream_of
 from crawl_pipeline.assets.staleness import Plan, State, Status, failure_file
-from crawl_pipeline.errors import CheckFailedError, InputsChangedError, explained_failures
+from crawl_pipeline.errors import CheckFailedError, InputsChangedError, PipelineError, explained_failures
 from crawl_pipeline.model.manifests import Check
 from crawl_pipeline.warehouse.project import Project
 from crawl_pipeline.warehouse.site import Site
@@ -23,6 +24,11 @@ def materialize(project: Project, site: str, day: str, asset: str, force: bool =
     with explained_failures():
         for _ in range(_ATTEMPTS):
             plan = fresh_plan()
+            # What the asset remembers is brought up to date first. An earlier day's fault must not silence this one.
+            for earlier in plan.stale_before(day, asset) if ASSETS[asset].remembers else ():
+                with suppress(PipelineError):
+                    materialize(project, site, earlier, asset)
+                plan = fresh_plan()
             for upstream in upstream_of(asset):
                 if plan.status(day, upstream).state is State.STALE:
                     materialize(project, site, day, upstream)

@@ -6,14 +6,29 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from crawl_pipeline.assets.diff.files import DIFF_FILES
 from crawl_pipeline.extract.shaping import EXTRACTOR_VERSION
-from crawl_pipeline.model import tables
+from crawl_pipeline.model import incident_tables, tables
 from crawl_pipeline.model.fields import Fields, signatures
-from crawl_pipeline.model.wording import diff_summary
+from crawl_pipeline.model.wording import diff_summary, masked
 from crawl_pipeline.warehouse.records import Record, fingerprint
-from crawl_pipeline.warehouse.site import MANIFEST, RANKS_FILE, REPORT_FILE, SNAPSHOT_FILE, Site
+from crawl_pipeline.warehouse.site import (
+    FINDINGS_FILE,
+    GAP_CHANGES_FILE,
+    INCIDENT_PAGES_FILE,
+    INCIDENTS_FILE,
+    LAST_KNOWN_FILE,
+    MANIFEST,
+    RANKS_FILE,
+    REPORT_FILE,
+    SNAPSHOT_FILE,
+    Site,
+)
 
 if TYPE_CHECKING:
     from crawl_pipeline.assets.staleness import Plan, Status
+
+# A page that is out of sight is remembered for this many crawls, and a resolved incident can reopen within this many.
+CRAWLS_REMEMBERED = 30
+CRAWLS_TO_REOPEN = 7
 
 
 class Output(NamedTuple):
@@ -33,6 +48,8 @@ class Asset:
     build: str
     files: tuple[str, ...]  # They are published in this order. The last one holds the asset's record.
     logic: int  # Raise this when the same inputs would give another result.
+    spared: tuple[str, ...] = ()  # It is built without these of its upstream assets, should their checks fail.
+    remembers: bool = False  # Whether it is made from its own result for the previous crawl.
     checks: Mapping[str, str] = field(default_factory=dict)
     metadata: Callable[["Status", Site, str], Record] = lambda *_: {}  # What Dagster shows of a day.
 
@@ -75,12 +92,56 @@ def _diff_metadata(status: "Status", _site: Site, _day: str) -> Record:
     return {"summary": diff_summary(facts), **{key: facts[key] for key in shown}}
 
 
+def _findings_inputs(plan: "Plan", day: str) -> Record:
+    previous, settings = plan.site.previous_crawl(day), plan.site.settings
+    memory = plan.facts(previous, "findings")
+    return {
+        "snapshot": plan.made_from(day, "snapshot"),
+        "previous_day": previous,
+        "previous_snapshot": plan.made_from(previous, "snapshot"),
+        "diff": plan.made_from(day, "diff") if plan.is_done(day, "diff") else None,
+        "ranks": [
+            plan.made_from(day, "pagerank") if plan.is_done(day, "pagerank") else None,
+            plan.made_from(previous, "pagerank"),
+        ],
+        "last_known": memory.get("last_known"),
+        "forget_through": plan.last_expired(day, memory.get("ageing", ()), CRAWLS_REMEMBERED),
+        "settings": [*settings.tolerances, _segments(plan)],
+    }
+
+
+def _incidents_inputs(plan: "Plan", day: str) -> Record:
+    memory, settings = plan.facts(plan.latest_before(day, "incidents"), "incidents"), plan.site.settings
+    judging = {"critical_pages", "critical_site_share", "critical_segment_share", "accept_after", "mute"}
+    return {
+        "findings": plan.facts(day, "findings").get("findings"),
+        "snapshots": [plan.made_from(each, "snapshot") for each in (day, plan.site.previous_crawl(day))],
+        "earlier": memory.get("state"),
+        "forget_through": plan.last_expired(day, memory.get("ageing", ()), CRAWLS_REMEMBERED),
+        "close_through": plan.last_expired(day, memory.get("healing", ()), CRAWLS_TO_REOPEN),
+        "settings": fingerprint([settings.model_dump_json(include=judging), settings.tolerances, _segments(plan)]),
+    }
+
+
+def _incidents_metadata(status: "Status", _site: Site, _day: str) -> Record:
+    facts = status.facts
+    return {
+        "critical": facts["critical"],
+        "warnings": facts["warnings"],
+        "open": [masked(each["summary"]) for each in facts["open"]],
+    }
+
+
+def _segments(plan: "Plan") -> str:
+    return fingerprint([*plan.site.settings.segments.items()])
+
+
 def _report_inputs(plan: "Plan", day: str) -> Record:
     trend = [(each, plan.made_from(each, "snapshot"), plan.made_from(each, "diff")) for each in plan.trend(day)]
     return {
         "trend": fingerprint(trend),
         "ranks": [plan.made_from(each, "pagerank") for each in (day, plan.site.previous_crawl(day))],
-        "segments": fingerprint([*plan.site.settings.segments.items()]),
+        "state": [plan.made_from(day, asset) for asset in ("findings", "incidents")],
     }
 
 
@@ -114,7 +175,7 @@ ASSETS = {
         inputs=_snapshot_inputs,
         build="crawl_pipeline.assets.snapshot:build_snapshot",
         files=(SNAPSHOT_FILE,),
-        logic=2,
+        logic=3,
         checks={"self_diff_empty": "No URL is there twice, and the diff's own SQL finds no row to differ from itself."},
     ),
     "diff": Asset(
@@ -123,20 +184,47 @@ ASSETS = {
         inputs=_diff_inputs,
         build="crawl_pipeline.assets.diff.asset:build_diff",
         files=tuple(f"{name}.parquet" for name in DIFF_FILES),
-        logic=2,
+        logic=3,
         checks={
             "same_scope": "Both snapshots record the same scope.",
             "size_ratio": "The diff has fewer rows than max_diff_ratio times the snapshot's.",
         },
         metadata=_diff_metadata,
     ),
+    "findings": Asset(
+        outputs={
+            "findings": Output(
+                "One row per piece of news, against what was last known of each page.",
+                lambda _: incident_tables.FINDINGS,
+            )
+        },
+        upstream=("pagerank", "snapshot", "diff"),
+        spared=("pagerank", "diff"),
+        remembers=True,
+        inputs=_findings_inputs,
+        build="crawl_pipeline.assets.findings.asset:build_findings",
+        files=(GAP_CHANGES_FILE, LAST_KNOWN_FILE, FINDINGS_FILE),
+        logic=1,
+    ),
+    "incidents": Asset(
+        outputs={
+            "incidents": Output("One row per cause of damage, as of the day.", lambda _: incident_tables.INCIDENTS)
+        },
+        upstream=("findings",),
+        remembers=True,
+        inputs=_incidents_inputs,
+        build="crawl_pipeline.assets.incidents.asset:build_incidents",
+        files=(INCIDENT_PAGES_FILE, INCIDENTS_FILE),
+        logic=1,
+        metadata=_incidents_metadata,
+    ),
     "report": Asset(
-        outputs={"report": Output("The day's findings, as one self-contained HTML page.")},
-        upstream=("pagerank", "diff"),
+        outputs={"report": Output("The day's incidents and findings, as one self-contained HTML page.")},
+        upstream=("pagerank", "diff", "incidents"),
         inputs=_report_inputs,
         build="crawl_pipeline.report:build_report",
         files=(REPORT_FILE,),
-        logic=2,
+        logic=3,
         metadata=lambda _, site, day: {"report": site.report_url(day)},
     ),
 }

@@ -1,8 +1,9 @@
 """What each asset of a day should be made from, and so whether it is done. The CLI and the sensor both ask here."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
-from itertools import islice
+from itertools import islice, takewhile
 
 from crawl_pipeline.assets.registry import ASSETS, upstream_of
 from crawl_pipeline.errors import PipelineError, StorageError
@@ -77,14 +78,44 @@ class Plan:
         """Returns the record of the published asset, whether or not it is stale."""
         return self.site.record(self.site.published, day, ASSETS[asset].files[-1])
 
+    def facts(self, day: str | None, asset: str) -> Record:
+        """Returns the facts of the published asset, whether or not it is stale."""
+        return dict((self.published(day, asset) or {}).get("facts", {})) if day else {}
+
+    def is_done(self, day: str, asset: str) -> bool:
+        return self.status(day, asset).state is State.DONE
+
     def inputs(self, day: str, asset: str) -> Record:
         """Everything that decides the asset's content. What is upstream must have been published."""
         return {"logic": ASSETS[asset].logic, **ASSETS[asset].inputs(self, day)}
 
     def trend(self, day: str) -> list[str]:
         """The crawls that the day's report looks back on, oldest first and ending with the day."""
-        earlier = (each for each in self.site.days_before(day) if self.site.has_snapshot(each))
-        return [*reversed(list(islice(earlier, TREND_CRAWLS - 1))), day]
+        return [*reversed(list(islice(self._crawls_before(day), TREND_CRAWLS - 1))), day]
+
+    def latest_before(self, day: str, asset: str) -> str | None:
+        """The latest earlier day for which the asset is published."""
+        site, file = self.site, ASSETS[asset].files[-1]
+        return next((each for each in self._crawls_before(day) if file in site.listing(site.published, each)), None)
+
+    def stale_before(self, day: str, asset: str) -> list[str]:
+        """The unbroken run of crawls before the day whose snapshot is done and whose asset is stale, oldest first."""
+
+        def is_behind(each: str) -> bool:
+            return self.status(each, asset).state is State.STALE and self.is_done(each, "snapshot")
+
+        return list(takewhile(is_behind, self._crawls_before(day)))[::-1]
+
+    def last_expired(self, day: str, dates: Iterable[str], crawls: int) -> str | None:
+        """The latest of the dates that lies before the given number of crawls, ending with the day.
+
+        Unlike that limit itself, this mostly stays the same when a late day arrives, and so makes nothing stale.
+        """
+        limit = next(islice(self._crawls_before(day), crawls - 2, None), "")
+        return max((each for each in dates if each < limit), default=None)
+
+    def _crawls_before(self, day: str) -> Iterator[str]:
+        return filter(self.site.has_snapshot, self.site.days_before(day))
 
     def lender_pool(self, day: str) -> str:
         """Returns a hash of the earlier days' `pages`, in which a revisit may find its original."""
@@ -100,10 +131,11 @@ class Plan:
         site = self.site
         if not site.has_crawl(day):
             return Status(State.NO_CRAWL)
-        upstream = {self.status(day, name).state for name in upstream_of(asset)}
-        if upstream & {State.FAILED, State.BLOCKED}:
+        upstream = {name: self.status(day, name).state for name in upstream_of(asset)}
+        needed = {state for name, state in upstream.items() if name not in ASSETS[asset].spared}
+        if needed & {State.FAILED, State.BLOCKED}:
             return Status(State.BLOCKED)
-        if State.STALE in upstream:
+        if State.STALE in upstream.values():
             return Status(State.STALE)
         inputs = self.inputs(day, asset)
         failure = site.record(site.state, day, failure_file(asset))

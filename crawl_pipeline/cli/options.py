@@ -1,10 +1,18 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="Default: table.")]
 ProjectOption = Annotated[
     Path | None, typer.Option("--project", metavar="DIR", help="The project folder. Default: the current one.")
 ]

@@ -10,13 +10,13 @@ from crawl_pipeline.assets.pages.file_notes import file_notes
 from crawl_pipeline.assets.registry import ASSETS, OUTPUTS, with_upstream
 from crawl_pipeline.assets.staleness import Plan, State
 from crawl_pipeline.assets.upkeep.verification import Inventory
-from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check
+from crawl_pipeline.cli.terminal import complain, note, progress_bars, say, say_check, say_state
 from crawl_pipeline.crawler.command import crawl
 from crawl_pipeline.crawler.waiting import store_waiting_crawls
 from crawl_pipeline.errors import DamagedError, PipelineError, StorageError, explained_failures
 from crawl_pipeline.model.manifests import Manifest
 from crawl_pipeline.model.settings import SETTINGS_FILE
-from crawl_pipeline.model.wording import counted, diff_summary, first_few
+from crawl_pipeline.model.wording import counted, diff_summary, first_few, open_incidents
 from crawl_pipeline.runtime import progress
 from crawl_pipeline.runtime.processes import stoppable
 from crawl_pipeline.warehouse.crawl_folder import check_day_option
@@ -25,6 +25,8 @@ from crawl_pipeline.warehouse.site import Site
 
 if TYPE_CHECKING:
     from crawl_pipeline.orchestration.launcher import Launcher
+
+_HOLDS_SHOWN = 3
 
 
 def run_project(
@@ -141,8 +143,11 @@ class _Run:
     def alert(self) -> None:
         """Sends the alerts. A failure to send is only a warning, and does not change the exit status."""
         with _as_warning():
-            for problem in notify(self._project):
+            held: list[str] = []
+            for problem in notify(self._project, on_hold=held.append):
                 note(f"warning: {problem}")
+            if held:
+                note(f"note: {first_few(held, _HOLDS_SHOWN, ' ')}")
 
     def _fail_and_note(self, site: str, day: str, message: str) -> None:
         self.fail(message)
@@ -187,10 +192,15 @@ class _Run:
             if assets and not errors:
                 errors = self._launcher.run(name, day, assets, force=force)
                 plan = self._fresh_plan(name)
+        # Dagster skips all that follows a failed check, even the assets that can do without its result.
+        has_failed = any(plan.status(day, asset).state is State.FAILED for asset in work)
+        if has_failed and not errors and (skipped := [asset for asset in plan.stale_assets(day) if asset in work]):
+            errors = self._launcher.run(name, day, skipped)
+            plan = self._fresh_plan(name)
         for error in errors:
             self._fail_and_note(name, day, error)
         if work or repair or is_latest:
-            self._say_outcome(plan, day, worked=bool(work or repair), has_errors=bool(errors))
+            self._say_outcome(plan, day, worked=bool(work or repair), has_errors=bool(errors), is_latest=is_latest)
         if "pages" in work and (manifest := self._published(plan, day)) and manifest != published:
             for sentence in file_notes(plan.site, day, manifest, published):
                 say(f"  {sentence}")
@@ -201,7 +211,7 @@ class _Run:
             return plan.site.manifest(day)
         return None
 
-    def _say_outcome(self, plan: Plan, day: str, worked: bool, has_errors: bool) -> None:
+    def _say_outcome(self, plan: Plan, day: str, worked: bool, has_errors: bool, is_latest: bool) -> None:
         statuses = {asset: plan.status(day, asset) for asset in self._assets}
         parts = []
         if (pages := statuses["pages"]).state is State.DONE:
@@ -213,6 +223,9 @@ class _Run:
         if (diff := statuses.get("diff")) and diff.state is State.DONE:
             previous = diff.facts["previous_day"]
             parts.append(f"since {previous}: {diff_summary(diff.facts)}" if previous else "first crawl")
+        incidents = statuses["incidents"].facts if "incidents" in statuses else {}
+        if incidents and (still_open := open_incidents(incidents)):
+            parts.append(f"open: {still_open}")
         failed = [check for status in statuses.values() for check in status.checks if not check.passed]
         is_sound = not failed and not has_errors and all(status.state is State.DONE for status in statuses.values())
         outcome = ("done" if worked else "up to date") if is_sound else "failed"
@@ -223,3 +236,5 @@ class _Run:
             else:
                 complain(check.message)
             self.exit_code = max(self.exit_code, check.exit_code)
+        if incidents:
+            say_state(incidents, day, is_latest)

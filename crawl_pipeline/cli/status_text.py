@@ -13,6 +13,7 @@ from crawl_pipeline.model.wording import counted, first_few, printable
 
 _MARKS = {State.DONE: "✓", State.STALE: "~", State.FAILED: "✗", State.NO_CRAWL: "·"}
 _COLOURS = {State.DONE: "green", State.STALE: "yellow", State.FAILED: "red", State.NO_CRAWL: None}
+_ALARM = typer.style("!", fg="red", bold=True)
 _CELL_WIDTH = 3
 
 
@@ -34,16 +35,17 @@ def grid(sites: dict[str, list[DayStatus]], days: list[str]) -> Iterator[str]:
     """Yields a grid with a row for each site and a column for each day, and then whatever needs attention."""
     width = max(map(len, sites)) + 1
     fitting = max(7, (shutil.get_terminal_size().columns - width) // _CELL_WIDTH)
-    states = {(status.site, status.day): status.state for statuses in sites.values() for status in statuses}
+    cells = {(status.site, status.day): _cell(status) for statuses in sites.values() for status in statuses}
     for start in range(0, len(days), fitting):
         block = days[start : start + fitting]
         yield " " * (width + 1) + _months(block)
         yield " " * width + "".join(f"{day[-2:]:>{_CELL_WIDTH}}" for day in block)
         for site in sites:
-            marks = (_mark(states.get((site, day), State.NO_CRAWL)) for day in block)
+            marks = (cells.get((site, day), _mark(State.NO_CRAWL)) for day in block)
             yield f"{site:<{width}}" + "".join(" " * (_CELL_WIDTH - 1) + mark for mark in marks)
         yield ""
-    yield "   ".join(f"{_mark(state)} {state}" for state in _MARKS)
+    legend = [f"{_mark(state)} {state}" for state in _MARKS]
+    yield "   ".join([*legend, *([f"{_ALARM} critical incident open"] if _ALARM in cells.values() else [])])
     if remarks := [line for site, statuses in sites.items() for line in _remarks(site, statuses, days)]:
         yield from ("", *remarks)
 
@@ -64,6 +66,8 @@ def _remarks(site: str, statuses: list[DayStatus], days: list[str]) -> Iterator[
     elif statuses[-1].day < days[0]:
         yield f"{site}  no crawl since {statuses[-1].day}"
     yield from (_line(status) for status in statuses if status.state is State.FAILED)
+    built = [status for status in statuses if status.state is not State.STALE]
+    yield from (_line(status) for status in built[-1:] if _cell(status) == _ALARM)
     if stale := [status for status in statuses if status.state is State.STALE]:
         yield _line(stale[-1]) + (f" (and {counted(len(stale) - 1, 'earlier day')})" if len(stale) > 1 else "")
     yield from _deleted(statuses)
@@ -84,9 +88,13 @@ def _ignored(statuses: list[DayStatus]) -> Iterator[str]:
 
 
 def _line(status: DayStatus) -> str:
-    state = typer.style(f"{status.state:<6}", fg=_COLOURS[status.state])
+    state = typer.style(f"{status.state:<6}", fg="red" if status.critical else _COLOURS[status.state])
     detail = printable(status.detail).replace("\n", "\n    ")
     return f"{status.site}  {status.day}  {state}  {detail}"
+
+
+def _cell(status: DayStatus) -> str:
+    return _ALARM if status.critical and status.state is State.DONE else _mark(status.state)
 
 
 def _mark(state: State) -> str:

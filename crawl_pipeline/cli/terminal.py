@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from crawl_pipeline.model.manifests import Check
     from crawl_pipeline.warehouse.database import Database
 
-_SEVERITY_COLOURS = {"critical": "red", "warning": "yellow", "info": None}
+_COLOURS = {"critical": "red", "warning": "yellow", "resolved": "green"}
 
 
 def say(text: str = "") -> None:
@@ -35,15 +35,30 @@ def say_check(check: "Check") -> None:
     typer.echo(f"{word} {check.name}: {printable(check.message)}")
 
 
+def say_graded(grade: str, text: str) -> None:
+    typer.echo(f"  {typer.style(f'{grade:<8}', fg=_COLOURS.get(grade))} {printable(text)}")
+
+
 def say_findings(db: "Database", most: int) -> None:
-    findings = db.rows("views/top_findings", most=most, with_tentative=True)
+    findings = db.rows("models/findings/top", most=most, with_tentative=True)
     for finding in findings:
-        severity = typer.style(f"{finding['severity']:<8}", fg=_SEVERITY_COLOURS[finding["severity"]])
         detail = finding_detail(finding)
-        line = f"{finding['label']}: {finding['url']}{f' ({detail})' if detail else ''}"
-        typer.echo(f"  {severity} {printable(line)}")
+        say_graded(finding["severity"], f"{finding['label']}: {finding['url']}{f' ({detail})' if detail else ''}")
     if findings and (more := findings[0]["findings"] - len(findings)):
         say(f"  and {more:,} more")
+
+
+def say_state(facts: dict[str, Any], day: str, is_latest: bool) -> None:
+    """Prints a day's critical incidents from its record: those with news, and on the latest day all that are open."""
+    news = {incident["id"] for incident in facts["events"]}
+    for incident in facts["open"]:
+        if incident["severity"] == "critical" and (is_latest or incident["id"] in news):
+            since = "" if incident["opened"] == day else f" Since {incident['opened']}."
+            held = "" if incident["is_told"] else " It is flapping, so its alert is held back unless it lasts."
+            say_graded("critical", incident["summary"] + since + held)
+    for incident in facts["events"]:
+        if incident["event"] == "resolved":
+            say_graded("resolved", incident["summary"])
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 from copy import deepcopy
+from functools import cache
+from pkgutil import resolve_name
 
 from turbohtml import Document, Element, Text
 
@@ -10,12 +12,15 @@ from crawl_pipeline.model.fields import Fields, Selector
 
 _NOT_SHOWN = ("script", "style", "noscript", "svg")
 _INERT = "template:not([shadowrootmode])"
+_function = cache(resolve_name)
 
 
 def body_fields(document: Document, fields: Fields) -> dict[str, str]:
     found = {}
     for field in fields:
-        if field.selector and field.selector.is_in_body:
+        if field.found_by:
+            found[field.column] = _function(field.found_by)(document)
+        elif field.selector and field.selector.is_in_body:
             try:
                 found[field.column] = field.selector.value(_texts(document, field.selector))
             except (ValueError, TypeError) as error:  # A fault in an XPath's predicate shows only once it is reached.

@@ -8,7 +8,7 @@ from crawl_pipeline.model.urls import Rewrite
 from crawl_pipeline.warehouse.records import fingerprint
 
 # Raise this when the same input file would give other rows.
-EXTRACTOR_VERSION = 3
+EXTRACTOR_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,9 @@ class Field:
     # A field without stems has no columns in `diff`, and adds no rows to it.
     stems: tuple[str, str] | None = None
     is_own: bool = False
+    is_news: bool = True  # Whether a change of it is a finding.
+    # A function of the parsed page gives the value, in place of the selector's text. It is named as "module:function".
+    found_by: str | None = None
 
     @property
     def column(self) -> str:
@@ -260,6 +263,13 @@ PAGE_FIELDS = (
         is_in_diff=True,
         screaming_frog=("H1-1",),
         advertools=("h1",),
+    ),
+    Field(
+        "template",
+        "A name for its outer layout, which pages that are built alike share",
+        selector=Selector.model_construct(None, css="body"),
+        is_news=False,
+        found_by="crawl_pipeline.extract.template:template_of",
     ),
 )
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -14,6 +14,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.model import tables
 from crawl_pipeline.model.fields import Fields, Selector, compared_fields, own_field
+from crawl_pipeline.model.kinds import WORSE_KINDS
 
 SETTINGS_FILE = "crawl-pipeline.toml"
 # The names that the `columns` setting can map to a header: in tables of pages, in crawlers' exports, and for links.
@@ -85,6 +86,12 @@ def _field_name(name: str) -> str:
     return name
 
 
+def _worse_kind(kind: str) -> str:
+    if kind not in WORSE_KINDS:
+        raise ValueError(f"only findings for the worse make incidents, and their kinds are {', '.join(WORSE_KINDS)}")
+    return kind
+
+
 def _memory_size(size: str) -> str:
     if not re.fullmatch(r"[1-9]\d*(\.\d+)? *[MGT]i?B|0\.\d*[1-9]\d* *[GT]i?B", size, re.IGNORECASE):
         raise ValueError('write a size like "500MB" or "4GB"')
@@ -102,10 +109,24 @@ def _time_zone(name: str) -> str:
 Duration = Annotated[timedelta, BeforeValidator(_duration)]
 UrlPattern = Annotated[str, AfterValidator(_url_pattern)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Mute(_Section):
+    kind: Annotated[str, AfterValidator(_worse_kind)] | None = None
+    url: UrlPattern | None = None
+    until: date | None = None  # This is the last day that is muted.
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.kind or self.url):
+            raise ValueError("a mute needs a `kind`, a `url` pattern, or both")
+        return self
 
 
 class SiteSettings(_Section):
@@ -117,6 +138,11 @@ class SiteSettings(_Section):
     score_tolerance: Amount = 0.5
     max_diff_ratio: Annotated[Amount, Field(gt=0)] = 0.5
     segments: dict[str, UrlPattern] = {}
+    critical_pages: Annotated[int, Field(ge=1)] = 20
+    critical_site_share: Share = 0.05
+    critical_segment_share: Share = 0.5
+    accept_after: Duration = timedelta(days=14)
+    mute: list[Mute] = []
     columns: dict[Annotated[str, AfterValidator(_column_name)], str] = {}
     fields: dict[Annotated[str, AfterValidator(_field_name)], Selector] = {}
     crawl: list[str] = Field(default=[], repr=False)

@@ -53,7 +53,7 @@ def _url_columns(prefix: str, what: str) -> Table:
     )
 
 
-def _pick(table: Table, *names: str) -> Table:
+def pick(table: Table, *names: str) -> Table:
     by_name = {column.name: column for column in table}
     return tuple(by_name[name] for name in names)
 
@@ -149,11 +149,11 @@ _CHUNK_PAGES = (
 
 CHUNK_LINKS = (
     _CHUNK_VERSION,
-    *_pick(RAW_LINKS, "position"),
+    *pick(RAW_LINKS, "position"),
     *_url_columns("src", "The linking page"),
     *_url_columns("dst", "The target"),
     Column("dst_key", "bigint", "A 63-bit hash of `dst_canonical`, for joins"),
-    *_pick(RAW_LINKS, "text"),
+    *pick(RAW_LINKS, "text"),
     Column("nofollow", "boolean", "True for rel nofollow, ugc or sponsored, and for every link of a nofollow page"),
     Column("rel_nofollow", "boolean", "Whether the link itself is nofollow, whatever its page says"),
     Column("href", "varchar", "A page's relative link as written, less its fragment, for a revisit to borrow"),
@@ -192,8 +192,13 @@ def _page_state(stored_names: Mapping[Field, str]) -> Table:
         *_NOINDEX,
         *(known(name, name, name) for name in ("status", "canonical", "indexable")),
         *(known(field.column, field.name, stored) for field, stored in stored_names.items()),
-        *_pick(_RAW_FETCHES, "lcp_ms", "composite", "lcp_spread", "score_spread", "device", "single_run"),
+        *pick(_RAW_FETCHES, "lcp_ms", "composite", "lcp_spread", "score_spread", "device", "single_run"),
     )
+
+
+def signed_page_state(own: Fields) -> Table:
+    """The same, under names that differ whenever a site's own field is declared in another way."""
+    return _page_state({field: field.signed_name for field in page_fields(own)})
 
 
 @cache
@@ -201,10 +206,10 @@ def fetches(own: Fields) -> Table:
     return (
         Column("chunk_name", "varchar", "The input file, as a path under its day"),
         _CHUNK_VERSION,
-        *_pick(_RAW_FETCHES, "position", "member", "file_offset"),
+        *pick(_RAW_FETCHES, "position", "member", "file_offset"),
         *_URL,
-        *_pick(_RAW_FETCHES, "outcome", "fetched_at", "content_type"),
-        *_page_state({field: field.signed_name for field in page_fields(own)}),
+        *pick(_RAW_FETCHES, "outcome", "fetched_at", "content_type"),
+        *signed_page_state(own),
         Column("nofollow", "boolean", "Whether the page as a whole is nofollow"),
         Column("redirect_to", "varchar", "The next hop, if this is a redirect"),
         Column("redirect_normid", "uuid", "The normid of `redirect_to`"),
@@ -212,16 +217,16 @@ def fetches(own: Fields) -> Table:
         Column("is_page", "boolean", "A document with a 2xx answer, or whose file gives no status"),
         Column("links_version", "varchar", "The chunk that stores this fetch's links"),
         Column("links_position", "bigint", "Their position in that chunk"),
-        *_pick(_RAW_FETCHES, "redirects_known", "robots_txt", "user_agent", "problem"),
+        *pick(_RAW_FETCHES, "redirects_known", "robots_txt", "user_agent", "problem"),
     )
 
 
-SUPERSEDED_LINKS = _pick(CHUNK_LINKS, "chunk_version", "position")
+SUPERSEDED_LINKS = pick(CHUNK_LINKS, "chunk_version", "position")
 
 _IDENTITIES = ("url_canonical", "url_normalized", "url_normid", "url_key")
 RESPELLINGS = (
     Column("url", "varchar", "A canonical URL as a chunk of format version 1 spells it"),
-    *(column._replace(name=column.name.removeprefix("url_")) for column in _pick(_URL, *_IDENTITIES)),
+    *(column._replace(name=column.name.removeprefix("url_")) for column in pick(_URL, *_IDENTITIES)),
 )
 
 REDIRECTS = (
@@ -230,7 +235,7 @@ REDIRECTS = (
     Column("hops", "integer", "How many redirects lead there"),
     Column("status", "integer", "The first hop's status; 200 for a meta refresh"),
     Column("is_loop", "boolean", "Whether the chain never ends, or is longer than the limit"),
-    *_pick(_URL, "url_key", "url_normid"),
+    *pick(_URL, "url_key", "url_normid"),
     Column("final_normid", "uuid", "The normid of `final_url`"),
 )
 
@@ -255,7 +260,7 @@ def snapshot(own: Fields, recorded: Collection[str] | None = None) -> Table:
     return (
         Column("final_url", "varchar", "The document's URL after redirects, in canonical form"),
         *_page_state({field: field.name if stored else field.signed_name for field, stored in is_stored.items()}),
-        *_pick(_URL, "url_normid", "url_key"),
+        *pick(_URL, "url_normid", "url_key"),
         Column("fingerprint", "ubigint", "A hash of the URL and of every compared field but the measurements"),
     )
 
@@ -287,7 +292,7 @@ DIFF = (
     Column("unknown_fields", "varchar[]", "Those of the canonical and the text fields that a side could not know"),
     Column("single_run", "boolean", "Whether its measurements rest on a single Lighthouse run, on either side"),
     Column("tentative", "boolean", "Whether such a measurement is all that changed: no alert, and not in `size_ratio`"),
-    *_pick(_URL, "url_normid"),
+    *pick(_URL, "url_normid"),
 )
 
 CHANGES = (
@@ -297,7 +302,7 @@ CHANGES = (
     Column("value_now", "varchar", "What it is"),
     Column("day_before", "date", "The day on which it had that value"),
     Column("kind", "varchar", "The kind of finding that this makes; NULL where another change tells of it"),
-    *_pick(DIFF, "tentative", "not_indexable_reason", "url_normid"),
+    *pick(DIFF, "tentative", "not_indexable_reason", "url_normid"),
 )
 
 REDIRECT_DIFF = (
@@ -311,7 +316,7 @@ REDIRECT_DIFF = (
     Column("hops_before", "integer", "The same in the previous crawl"),
     Column("target_status", "integer", "The status at which it now ends, if that was crawled"),
     Column("target_failed", "boolean", "Whether the fetch of that end got no answer"),
-    *_pick(_URL, "url_normid"),
+    *pick(_URL, "url_normid"),
     Column("target_normid_now", "uuid", "The normid of `target_now`"),
     Column("target_normid_before", "uuid", "The normid of `target_before`"),
 )
@@ -320,7 +325,7 @@ BROKEN_LINKS = (
     Column("url", "varchar", "The broken target, after redirects"),
     Column("status", "integer", "Its status"),
     Column("src", "varchar", "A page on the same host whose link to it was not broken in the previous crawl"),
-    *_pick(RAW_LINKS, "text"),
-    *_pick(_URL, "url_normid"),
+    *pick(RAW_LINKS, "text"),
+    *pick(_URL, "url_normid"),
     Column("src_normid", "uuid", "The normid of `src`"),
 )

@@ -1,6 +1,8 @@
 """Results in words, for terminals, alerts and Dagster alike."""
 
+import operator
 import re
+from itertools import takewhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -80,9 +82,27 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def first_few(names: list[str], most: int = 5) -> str:
+def first_few(names: list[str], most: int = 5, between: str = ", ") -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + more
+    return between.join(names[:most]) + more
+
+
+def split_at_edit(text: str, other: str) -> tuple[str, str, str]:
+    """Splits `text` into the start that it shares with `other`, the words that differ, and the shared end."""
+    words, others = (re.findall(r"\w+(?:\.\d+)*|\W", each) for each in (text, other))
+    start = _common_start(words, others)
+    end = len(words) - _common_start(words[start:][::-1], others[start:][::-1])
+    return "".join(words[:start]), "".join(words[start:end]), "".join(words[end:])
+
+
+def _common_start(words: list[str], others: list[str]) -> int:
+    return sum(takewhile(bool, map(operator.eq, words, others)))
+
+
+def open_incidents(facts: dict[str, Any]) -> str:
+    """Counts a day's open incidents, as "1 critical incident and 2 warnings". It is '' if there are none."""
+    counts = ((facts["critical"], "critical incident"), (facts["warnings"], "warning"))
+    return " and ".join(counted(number, noun) for number, noun in counts if number)
 
 
 def diff_summary(summary: dict[str, Any]) -> str:

@@ -39,10 +39,11 @@ def alert_sensor(loaded: Project) -> dg.SensorDefinition:
         for failure in failures.records:
             _note_failure(project, context.instance, failure.event_log_entry)
             context.update_cursor(str(failure.storage_id))
-        problems = notify(project)
+        held: list[str] = []
+        problems = notify(project, on_hold=held.append)
         for problem in problems:
             context.log.warning(problem)
-        return dg.SkipReason("\n".join(problems) or "Nothing is waiting to be delivered.")
+        return dg.SkipReason("\n".join(problems + held) or "Nothing is waiting to be delivered.")
 
     return send_alerts
 

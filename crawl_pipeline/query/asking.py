@@ -32,6 +32,8 @@ PUBLIC_VIEWS = {
     "redirect_diff": "A redirect that changed",
     "broken_links": "An internal link that has newly broken",
     "findings": "Something that happened, with its severity and the PageRank at stake",
+    "incidents": "A cause of damage, as of the day",
+    "incident_pages": "An incident and a page that it covers",
     "segments": "A part of the site, and what happened in it",
     "history": "A day and a URL: every published snapshot",
     "diff_history": "A day and a page that changed: every published diff",

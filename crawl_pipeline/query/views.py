@@ -1,17 +1,21 @@
 """The views of one site and day, as `query`, the report and the alerts see them."""
 
-from collections.abc import Mapping
 from functools import cache
 
+from crawl_pipeline.assets.diff.crawls import Crawl, open_crawl
 from crawl_pipeline.assets.diff.files import DIFF_FILES
+from crawl_pipeline.assets.findings.judging import declare_findings, view_plain_findings
 from crawl_pipeline.assets.staleness import Plan, State
+from crawl_pipeline.assets.stored import open_diff, open_findings, open_incidents, open_ranks
 from crawl_pipeline.model import tables, urls
-from crawl_pipeline.model.fields import page_fields
 from crawl_pipeline.warehouse.crawl_folder import is_day
 from crawl_pipeline.warehouse.database import Database, declared_schema, literal_path, sql_text
 from crawl_pipeline.warehouse.merged import Merged
-from crawl_pipeline.warehouse.site import RANKS_FILE, SNAPSHOT_FILE
+from crawl_pipeline.warehouse.site import SNAPSHOT_FILE
 from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
+
+_DIFF_VIEWS = ("diff", "redirect_diff", "broken_links")
+_FINDING_VIEWS = ("findings", "changes", "segments")
 
 
 def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
@@ -30,61 +34,38 @@ def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         return views[0] not in absent
 
     is_ranked = is_offered("pagerank", "pagerank", "links")
-    create_ranks_view(db, "ranks", plan, day if is_ranked else None)
+    open_ranks(db, "ranks", plan, day if is_ranked else None)
     for view in ("fetches", "pages", "redirects", *(("pagerank", "links") if is_ranked else ())):
         db.view(view, f"views/{view}")
     if is_offered("snapshot", "snapshot"):
-        create_snapshot_view(db, plan, day)
-    if is_offered("diff", *reversed(DIFF_FILES), "findings", "segments"):
-        create_ranks_view(db, "previous_ranks", plan, create_diff_views(db, plan, day))
-        create_finding_views(db, site.settings.segments)
+        columns = tables.snapshot(db.own_fields, (plan.published(day, "snapshot") or {}).get("fields", []))
+        db.parquet_view("snapshot", [site.published / day / SNAPSHOT_FILE], tables.public(columns))
+    has_diff = is_offered("diff", *_DIFF_VIEWS)
+    previous_day = open_diff(db, plan, day if has_diff else None)
+    for view in _DIFF_VIEWS if has_diff else ():
+        # Sorting costs time, so only the view that people query is sorted.
+        db.execute(f"create view {view} as from {DIFF_FILES[view][0]} order by url")
+    if (has_diff and not plan.published(day, "findings")) or is_offered("findings", *_FINDING_VIEWS):
+        _create_finding_views(db, plan, day, previous_day)
+    if is_offered("incidents", "incidents", "incident_pages"):
+        open_incidents(db, plan, day)
     return absent | _create_history_views(db, plan, day)
 
 
-def create_ranks_view(db: Database, view: str, plan: Plan, day: str | None) -> None:
-    """Creates a view of a day's ranks, which is empty if there is no such day or it has no ranks."""
-    is_ranked = day and plan.published(day, "pagerank")
-    db.parquet_view(view, [plan.site.published / str(day) / RANKS_FILE] if is_ranked else [], tables.PAGERANK)
-
-
-def create_snapshot_view(db: Database, plan: Plan, day: str) -> None:
-    columns = tables.snapshot(db.own_fields, (plan.published(day, "snapshot") or {}).get("fields", []))
-    db.parquet_view("snapshot", [plan.site.published / day / SNAPSHOT_FILE], tables.public(columns))
-
-
-def create_diff_views(db: Database, plan: Plan, day: str) -> str | None:
-    """Opens the files of a published diff. Returns the day that it was compared with."""
-    folder, record = plan.site.published / day, plan.published(day, "diff") or {}
-    previous_day: str | None = record["inputs"]["previous_day"]
-    for name, (rows, table) in DIFF_FILES.items():
-        if name == "changes" and record["format_version"] == 1:
-            # That version stored no changes, so they are worked out from its diff until the day is built again.
-            unlisted = (field for field in page_fields(db.own_fields) if not field.stems)
-            lacking = (*tables.compared_columns(unlisted), tables.Column("is_left_empty", "boolean", ""))
-            db.parquet_view("compared", [folder / "diff.parquet"], (*tables.DIFF, *lacking))
-            db.view(rows, "models/diff/changes", day_before=previous_day)
-        else:
-            db.parquet_view(rows, [folder / f"{name}.parquet"], table)
-        # Sorting costs time, so only the view that people query is sorted.
-        db.execute(
-            f"create view {name} as {db.text('views/changes') if name == 'changes' else f'from {rows} order by url'}"
-        )
-    return previous_day
-
-
-def create_finding_views(db: Database, segments: Mapping[str, str]) -> None:
-    """`findings` and `segments`, over the snapshot, the diff's relations, `ranks` and `previous_ranks`."""
-    db.execute(sql_text("views/finding_macros"))
-    cases = ""
-    for number, (name, pattern) in enumerate(segments.items()):
-        # A pattern must be a constant to be compiled only once.
-        is_match = (
-            f"regexp_matches(url, {_constant(db, f'segment_pattern_{number}', urls.in_either_spelling(pattern))})"
-        )
-        cases += f" when {is_match} then {_constant(db, f'segment_name_{number}', name)}"
-    body = f"case{cases} else 'other' end" if segments else "first_folder(url)"
-    db.execute(f"create macro segment_of(url) as {body}")
-    for view in ("finding_kinds", "page_findings", "redirect_findings", "finding_rows", "findings", "segments"):
+def _create_finding_views(db: Database, plan: Plan, day: str, previous_day: str | None) -> None:
+    site = plan.site
+    declare_findings(db, site.settings.segments)
+    open_ranks(db, "previous_ranks", plan, previous_day)
+    if plan.published(day, "findings"):
+        open_findings(db, plan, day)
+    else:
+        # A day in format version 1, or one built only as far as its diff, has the findings that its diff shows.
+        compared_with = previous_day if previous_day and site.has_snapshot(previous_day) else day
+        open_crawl(db, "previous", Crawl.published(site.project.warehouse, site.published / compared_with))
+        db.parquet_view("gap_changes", [], tables.CHANGES)
+        view_plain_findings(db)
+    db.view("all_changes", "models/gaps/all_changes")
+    for view in _FINDING_VIEWS:
         db.view(view, f"views/{view}")
 
 
@@ -110,12 +91,3 @@ def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
         else:
             absent[view] = f"No day has a `{asset}` yet. Use `crawl-pipeline run`."
     return absent
-
-
-def _constant(db: Database, name: str, text: str) -> str:
-    """Binds text for use in views and macros, which take no parameters, and returns the SQL that stands for it.
-
-    It is kept as a one-value enum, since a variable would not reach the connection's cursors.
-    """
-    db.execute(f"create type {name} as enum (select $text)", text=text)
-    return f"enum_first(null::{name})::varchar"

@@ -5,12 +5,20 @@ from typing import NamedTuple
 
 from crawl_pipeline.assets.staleness import Plan
 from crawl_pipeline.model.manifests import Check
-from crawl_pipeline.model.wording import counted
+from crawl_pipeline.model.wording import counted, open_incidents
 from crawl_pipeline.query.views import create_day_views
 from crawl_pipeline.warehouse.database import Database
 from crawl_pipeline.warehouse.records import Record
 
-_MOST_ROWS = {"findings": 1000, "changes": 1000, "redirects": 500, "broken_links": 200, "segments": 200, "movers": 10}
+_MOST_ROWS = {
+    "incidents": 20,
+    "findings": 1000,
+    "changes": 1000,
+    "redirects": 500,
+    "broken_links": 200,
+    "segments": 200,
+    "movers": 10,
+}
 _MOST_BASELINE_ROWS = 500
 _MOST_SOURCES = 20
 # The diff's facts that are charted, with their titles.
@@ -30,11 +38,11 @@ class Verdict(NamedTuple):
 
 def gather(db: Database, plan: Plan, day: str) -> Record:
     create_day_views(db, plan, day)
-    # The findings are read several times, so they are computed once into a table.
-    db.execute("create table found as from finding_rows; create or replace view finding_rows as from found")
     summary, checks = plan.status(day, "diff").facts, plan.checks(day)
-    kinds = db.rows("report/kinds")
-    tables = {name: db.rows(f"report/{name}", most=most, sources=_MOST_SOURCES) for name, most in _MOST_ROWS.items()}
+    kinds, state = db.rows("report/kinds"), plan.status(day, "incidents").facts
+    tables = {
+        name: db.rows(f"report/{name}", most=most, sources=_MOST_SOURCES, day=day) for name, most in _MOST_ROWS.items()
+    }
     if summary["previous_day"] is None:
         tables["baseline"] = db.rows("report/baseline", most=_MOST_BASELINE_ROWS)
     days = plan.trend(day)
@@ -49,28 +57,29 @@ def gather(db: Database, plan: Plan, day: str) -> Record:
         "standing": db.rows("report/standing")[0],
         "checks": checks,
         "kinds": kinds,
-        "problems": _problems(kinds),
-        "verdict": _verdict(summary, checks, kinds),
+        "problems": open_incidents(state),
+        "verdict": _verdict(summary, checks, kinds, state),
         "days": days,
         "trends": _trends(plan, days),
     }
 
 
-def _problems(kinds: list[Record]) -> str:
-    nouns = {"critical": "critical problem", "warnings": "warning"}
-    counts = {noun: sum(kind[column] for kind in kinds) for column, noun in nouns.items()}
-    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-
-
-def _verdict(summary: Record, checks: list[Check], kinds: list[Record]) -> Verdict:
+def _verdict(summary: Record, checks: list[Check], kinds: list[Record], state: Record) -> Verdict:
+    if state["critical"]:
+        return Verdict("critical", open_incidents(state))
     if not all(check.passed for check in checks):
-        return Verdict("critical", "An unusually large change")
-    if problems := _problems(kinds):
-        return Verdict("critical" if kinds[0]["critical"] else "warning", problems)
+        is_recovery = any(incident["event"] == "resolved" for incident in state["events"])
+        return (
+            Verdict("warning", "A large change, and a recovery")
+            if is_recovery
+            else Verdict("critical", "An unusually large change")
+        )
+    if state["warnings"]:
+        return Verdict("warning", open_incidents(state))
     if summary["previous_day"] is None:
         return Verdict("info", f"First crawl: {counted(summary['pages'], 'page')} on record")
     if kinds or summary["rows"] or summary["redirects_changed"]:
-        return Verdict("good", "Some changes, and no problems")
+        return Verdict("good", "Some changes, and no open incident")
     return Verdict("good", "Nothing changed")
 
 

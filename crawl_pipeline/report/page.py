@@ -2,16 +2,14 @@
 
 import base64
 import hashlib
-import operator
 import re
 from functools import cache
 from importlib import resources
-from itertools import takewhile
 from typing import Any
 
 import jinja2
 
-from crawl_pipeline.model.wording import all_masked, counted, printable
+from crawl_pipeline.model.wording import all_masked, counted, printable, split_at_edit
 from crawl_pipeline.warehouse.records import Record
 
 _LONGEST_TEXT = 300
@@ -78,13 +76,5 @@ def shorten(url: str, origin: str | None) -> str:
 
 
 def contrast(text: str, other: str) -> tuple[str, str, str]:
-    """Splits `text` into the start that it shares with `other`, the words that differ, and the shared end."""
-    words, others = (re.findall(r"\w+(?:\.\d+)*|\W", each) for each in (text, other))
-    start = _common_start(words, others)
-    end = len(words) - _common_start(words[start:][::-1], others[start:][::-1])
-    head, middle, tail = ("".join(part) for part in (words[:start], words[start:end], words[end:]))
+    head, middle, tail = split_at_edit(text, other)
     return clip(head[::-1], _LONGEST_CONTEXT)[::-1], clip(middle), clip(tail, _LONGEST_CONTEXT)
-
-
-def _common_start(words: list[str], others: list[str]) -> int:
-    return sum(takewhile(bool, map(operator.eq, words, others)))

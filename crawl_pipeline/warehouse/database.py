@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import pyarrow as pa
 
 from crawl_pipeline.model.fields import Fields
 from crawl_pipeline.model.tables import Column, Table, footer_texts
@@ -106,6 +107,22 @@ class Database:
             self.relation(sql, **params).create_view(name)
         else:
             self.connection.execute(f"create or replace view {name} as {self.text(sql)}")
+
+    def table_of(self, name: str, rows: Sequence[Mapping[str, Any]], schema: pa.Schema | None = None) -> None:
+        self.connection.from_arrow(pa.Table.from_pylist(rows, schema)).create(name)
+
+    def constant(self, name: str, text: str) -> str:
+        """Binds text for use in views and macros, which take no parameters, and returns the SQL that stands for it.
+
+        It is kept as a one-value enum, since a variable would not reach the connection's cursors.
+        """
+        self.execute(f"create type {name} as enum (select $text)", text=text)
+        return f"enum_first(null::{name})::varchar"
+
+    def digest(self, relation: str) -> str:
+        """A hash of the relation's rows, in any order."""
+        query = f"select count(*) || '-' || coalesce(sum(hash(each)), 0) from {relation} as each"
+        return str(self.connection.execute(query).fetchall()[0][0])
 
     @contextmanager
     def schema(self, name: str) -> Iterator[None]:

@@ -24,6 +24,8 @@ def with_field_lines(sql: str, own: Fields) -> str:
         # These are the page fields that have columns in `diff`, and those that have none.
         "listed": [field for field in page if field.stems],
         "unlisted": [field for field in page if not field.stems],
+        "own": own,
+        "quiet": [field for field in page if not field.is_news],
     }
     lines = []
     for line in sql.splitlines():
@@ -37,7 +39,6 @@ def _filled(line: str, field: Field) -> str:
     details = {
         "": field.column,
         "name": field.name,
-        "label": field.name.replace("_", " ").capitalize(),
         "stem": field.stem,
         "flag": field.flag,
         "is_omitted_if_empty": field.is_omitted_if_empty,

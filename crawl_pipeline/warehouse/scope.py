@@ -38,6 +38,14 @@ def differences(before: Scope, now: Scope) -> list[str]:
     ]
 
 
+def has_same_reach(before: Scope | None, now: Scope | None) -> bool:
+    """Whether two scopes differ at most in their patterns, so that it is known which URLs are in both."""
+    if before is None or now is None:
+        return True
+    without_patterns: Scope = {"include": [], "exclude": []}
+    return not differences(before | without_patterns, now | without_patterns)
+
+
 def patterns(scope: Scope | None) -> tuple[str | None, str | None]:
     """`include` and `exclude`, each as one regular expression, for the in_scope macro."""
     included, excluded = (

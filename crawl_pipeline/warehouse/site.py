@@ -27,6 +27,11 @@ from crawl_pipeline.warehouse.storage.location import FileInfo, Location
 MANIFEST = "chunks.json"
 SNAPSHOT_FILE = "snapshot.parquet"
 RANKS_FILE = "pagerank.parquet"
+FINDINGS_FILE = "findings.parquet"
+GAP_CHANGES_FILE = "gap_changes.parquet"
+LAST_KNOWN_FILE = "last_known.parquet"
+INCIDENTS_FILE = "incidents.parquet"
+INCIDENT_PAGES_FILE = "incident_pages.parquet"
 REPORT_FILE = "report.html"
 HASHES_FILE = "hashes.json"
 

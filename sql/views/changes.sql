@@ -1,2 +1,2 @@
 -- One row per page and changed field.
-select url, field, value_before, value_now, day_before from change_rows order by url, field
+select url, field, value_before, value_now, day_before from all_changes order by url, field

@@ -1,125 +1,24 @@
-"""The diff asset: what changed between two crawls."""
-
-from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
+"""The diff asset: what changed since the previous crawl."""
 
 from crawl_pipeline.assets.build import Build
-from crawl_pipeline.assets.diff.comparing import compare_pairs, find_suspects
+from crawl_pipeline.assets.diff.crawls import compare, published_crawls, same_scope
 from crawl_pipeline.assets.diff.diagnosis import size_ratio
 from crawl_pipeline.assets.diff.files import DIFF_FILES
-from crawl_pipeline.assets.diff.respelling import respell_views
-from crawl_pipeline.errors import CheckFailedError, PipelineError
-from crawl_pipeline.extract import robots
-from crawl_pipeline.model import tables
-from crawl_pipeline.model.manifests import Check, DayFacts, Scope
-from crawl_pipeline.model.settings import SiteSettings
-from crawl_pipeline.warehouse.database import Database
-from crawl_pipeline.warehouse.layout import Warehouse
-from crawl_pipeline.warehouse.merged import Merged
-from crawl_pipeline.warehouse.records import Record, read_record
-from crawl_pipeline.warehouse.scope import diff_patterns, differences
-from crawl_pipeline.warehouse.site import SNAPSHOT_FILE
-from crawl_pipeline.warehouse.storage.location import Location
-
-
-@dataclass(frozen=True)
-class Crawl:
-    """One side of a diff: any relation of a snapshot's shape, with the merged crawl that it was made from."""
-
-    # This makes snapshot, day_fetches, day_redirects and day_links. It is None if they have been made already.
-    create_views: Callable[[Database], None] | None
-    facts: DayFacts
-    scope: Scope | None  # It is None if the crawl recorded no scope.
-    # For a snapshot that holds only suspects, how many pages it leaves out as being the same on the other side.
-    settled: int | None = None
-
-    @classmethod
-    def stored(cls, snapshot: Location, merged: Merged, scope: Scope | None, recorded_fields: list[str]) -> "Crawl":
-        def create_views(db: Database) -> None:
-            db.parquet_view("snapshot", [snapshot], tables.snapshot(db.own_fields, recorded_fields))
-            merged.create_views(db)
-            if merged.manifest.has_older_urls:
-                respell_views(db)
-
-        return cls(create_views, merged.manifest.facts, scope)
-
-    @classmethod
-    def published(cls, warehouse: Warehouse, day_folder: Location) -> "Crawl":
-        record = read_record(day_folder / SNAPSHOT_FILE)
-        if not record:
-            raise PipelineError(f"{day_folder / SNAPSHOT_FILE} is missing. `crawl-pipeline run` builds it.")
-        merged = Merged.open(warehouse, record["inputs"]["merged"])
-        return cls.stored(day_folder / SNAPSHOT_FILE, merged, record["scope"], record.get("fields", []))
+from crawl_pipeline.errors import CheckFailedError
 
 
 def build_diff(build: Build) -> None:
     site, previous_day = build.site, build.inputs["previous_day"]
-    now = Crawl.published(build.warehouse, site.published / build.day)
-    # A site's first day stands in for its own previous crawl, which gives the empty diff.
-    before = Crawl.published(build.warehouse, site.published / previous_day) if previous_day else now
+    before, now = published_crawls(site, build.day, previous_day)
     scope_check = same_scope(before, now)
     if not scope_check.passed:
         advice = (
             f" `crawl-pipeline diff --site '{site.name}' {previous_day} {build.day} --ignore-scope` compares them "
-            "anyway. The next crawl's diff will work unaided."
+            "anyway. Findings go on for the URLs in both scopes, and the next crawl's diff will work unaided."
         )
         raise CheckFailedError(scope_check.name, scope_check.message + advice)
     with build.database() as db:
         summary = compare(db, before, now, site.settings, previous_day) | {"previous_day": previous_day}
-        write_diff(db, build.staging, build.record(scope_check, size_ratio(summary, site.settings), facts=summary))
-
-
-def same_scope(before: Crawl, now: Crawl) -> Check:
-    differing = differences(before.scope, now.scope) if before.scope is not None and now.scope is not None else []
-    if differing:
-        return Check("same_scope", False, f"The diff is refused, since the scope changed: {'; '.join(differing)}.")
-    return Check("same_scope", True, "Both snapshots record the same scope.")
-
-
-def compare(db: Database, before: Crawl, now: Crawl, settings: SiteSettings, day_before: str | None) -> Record:
-    """Makes the relations of DIFF_FILES, for the URLs in both scopes. Returns their summary."""
-    for schema, crawl in (("previous", before), ("main", now)):
-        with db.schema(schema):
-            if crawl.create_views:
-                crawl.create_views(db)
-    db.execute("create view snapshot_before as from previous.snapshot")
-    db.connection.create_function("is_disallowed", robots.is_disallowed)
-    now_facts, before_facts = now.facts, before.facts
-    params = {
-        # A day that was only measured lists other pages than a crawl, so between the two no page appears or disappears.
-        "presence_known": _kind_of_day(now_facts) == _kind_of_day(before_facts),
-        "is_crawled": _kind_of_day(now_facts) == "crawled",
-        **diff_patterns(before.scope, now.scope),
-        "lcp_tolerance": settings.lcp_tolerance_ms,
-        "score_tolerance": settings.score_tolerance,
-        "links_known_now": now_facts.links_known,
-        "has_previous": before is not now,
-        "redirects_known_now": now_facts.redirects_known,
-        "redirects_known_before": before_facts.redirects_known,
-    }
-    db.execute("create table suspects (url_key bigint)")
-    if now.settled is not None:
-        db.execute("insert into suspects select url_key from snapshot union all select url_key from snapshot_before")
-    elif before is not now:
-        find_suspects(db, **params)
-    compare_pairs(db, "models/diff/pairs", **params)
-    with db.joins_as_written():
-        db.table("reasons", "models/diff/reasons", **params)
-        db.table("redirect_diff_rows", "models/diff/redirect_diff", **params)
-        db.table("broken_link_rows", "models/diff/broken_links", **params)
-    db.view("diff_rows", "models/diff/diff")
-    db.view("change_rows", "models/diff/changes", day_before=day_before)
-    (summary,) = db.rows("models/diff/summary", **params, settled_pages=now.settled or 0)
-    return summary
-
-
-def _kind_of_day(facts: DayFacts) -> str:
-    if facts.fetches:
-        return "crawled"
-    return "only measured" if facts.only_measured else "only links"
-
-
-def write_diff(db: Database, folder: Path, footer: Record) -> None:
-    for name, (rows, table) in DIFF_FILES.items():
-        db.write("models/diff/as_made", table, folder / f"{name}.parquet", footer, name=rows)
+        record = build.record(scope_check, size_ratio(db, now, summary, site.settings), facts=summary)
+        for name, (rows, table) in DIFF_FILES.items():
+            db.write("models/diff/as_made", table, build.staging / f"{name}.parquet", record, name=rows)

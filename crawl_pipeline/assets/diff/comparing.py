@@ -27,3 +27,12 @@ def compare_pairs(db: Database, pairs: str, **params: Any) -> None:
     with db.joins_as_written():
         db.table("compared", "models/diff/compared", **params)
     db.connection.remove_function("url_normalized")
+
+
+def find_differences(db: Database, day_before: str | None, **params: Any) -> None:
+    """Makes `diff_rows` and `change_rows`, for the pages in `suspects`."""
+    compare_pairs(db, "models/diff/pairs", **params)
+    with db.joins_as_written():
+        db.table("reasons", "models/diff/reasons", **params)
+    db.view("diff_rows", "models/diff/diff")
+    db.view("change_rows", "models/diff/changes", day_before=day_before)

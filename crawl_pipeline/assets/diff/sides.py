@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from crawl_pipeline.assets.diff.asset import Crawl
+from crawl_pipeline.assets.diff.crawls import Crawl
 from crawl_pipeline.assets.diff.table_sides import SCHEMAS, open_tables
 from crawl_pipeline.assets.pages.file_notes import fields_given, named
 from crawl_pipeline.assets.pages.merge import NOTHING_READ, merge

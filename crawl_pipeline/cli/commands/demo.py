@@ -45,5 +45,6 @@ def command(
         say_check(check)
     say(f"\nNext, in {shlex.quote(str(folder))}:")
     say('  crawl-pipeline query "select url, url_pagerank from pages order by 2 desc limit 5"')
+    say("  crawl-pipeline incidents")
     say("  crawl-pipeline report")
     say("  crawl-pipeline ui")

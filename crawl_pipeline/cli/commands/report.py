@@ -56,7 +56,7 @@ def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
     from crawl_pipeline.warehouse.site import Site
 
     project, name = plan.site.project, plan.site.name
-    work = [(each, asset) for each in plan.site.folders if each < day for asset in ("pagerank", "diff")]
+    work = [(each, asset) for each in plan.site.folders if each < day for asset in ("pagerank", "diff", "incidents")]
     for each, asset in (*work, (day, "report")):
         if plan.status(each, asset).state is State.STALE:
             from crawl_pipeline.assets.publishing import materialize

@@ -1,25 +1,17 @@
 import json
-from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from crawl_pipeline.cli.options import ProjectOption, SitesOption
+from crawl_pipeline.cli.options import Format, FormatOption, ProjectOption, SitesOption
 from crawl_pipeline.cli.terminal import note, say
 from crawl_pipeline.model.wording import counted
-
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
 
 
 def command(
     site: SitesOption = None,
     days: Annotated[int, typer.Option(min=1, metavar="N", help="How many of the latest crawl days to show.")] = 14,
-    output_format: Annotated[
-        Format, typer.Option("--format", case_sensitive=False, help="Default: table.")
-    ] = Format.TABLE,
+    output_format: FormatOption = Format.TABLE,
     project: ProjectOption = None,
 ) -> None:
     """Show which days are done, stale or failed, and why."""

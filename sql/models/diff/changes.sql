@@ -46,6 +46,7 @@ select
         when field = 'canonical_url' then if(points_elsewhere, 'canonical_elsewhere', 'canonical_changed')
         when field = 'lcp_ms' then if(lcp_now > lcp_before, 'slower', 'faster')
         when field = 'composite' then if(score_now < score_before, 'score_fell', 'score_rose')
+        when field = '${quiet_name}' then null
         else field || '_changed'
     end as kind,
     single_run and field in ('lcp_ms', 'composite') as tentative,

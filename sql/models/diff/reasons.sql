@@ -22,34 +22,10 @@ other_redirects as (
     select 'appeared' as presence, url, final_url from previous.day_redirects
 ),
 
--- Only the fetch of a robots.txt has its user agent on record.
-robots_answers as (
-    select 'disappeared' as presence, url_canonical as url, status, robots_txt, user_agent
-    from day_fetches
-    where user_agent is not null
-    union all
-    select 'appeared' as presence, url_canonical as url, status, robots_txt, user_agent
-    from previous.day_fetches
-    where user_agent is not null
-),
-
--- By RFC 9309, a robots.txt that answers 5xx forbids everything, and one that answers 4xx forbids nothing.
-robots_files as (
-    select
-        presence,
-        url,
-        if(status >= 500, 'user-agent: *' || chr(10) || 'disallow: /', robots_answers.robots_txt) as robots_txt,
-        user_agent
-    from robots_answers
-    where (status between 200 and 299 and robots_answers.robots_txt is not null) or status between 500 and 599
-),
-
 other_robots as (
-    select presence, url as robots_url, robots_txt, user_agent from robots_files
+    select 'disappeared' as presence, * from robots_files
     union all
-    select other_redirects.presence, other_redirects.url as robots_url, robots_txt, user_agent
-    from other_redirects
-    inner join robots_files on other_redirects.presence = robots_files.presence and final_url = robots_files.url
+    select 'appeared' as presence, * from previous.robots_files
 ),
 
 disallowed as (
@@ -57,7 +33,7 @@ disallowed as (
     from one_sided
     inner join other_robots
         on one_sided.presence = other_robots.presence
-            and regexp_extract(url, '^https?://[^/]*') || '/robots.txt' = robots_url
+            and robots_url_of(url) = robots_url
     where is_disallowed(robots_txt, user_agent, url)
 ),
 

@@ -13,7 +13,12 @@ select
     count(*) filter (presence = 'disappeared') as disappeared,
     (select pages from in_both_scopes) - count(*) filter (presence != 'disappeared') as unchanged,
     count(*) filter (${diffed_flag}_changed) as ${diffed_flag}_changed,
-    (select count(*) from compared where others_changed) as others_changed,
+    (
+        select count(*) from compared
+        where
+            false
+            or compared.${own}_changed
+    ) as others_changed,
     (select count(*) from compared where measurement_lost) as measurements_lost,
     (select count(*) from redirect_diff_rows) as redirects_changed,
     (select count(*) from broken_link_rows) as links_broken,
@@ -25,10 +30,5 @@ select
     count(*) filter (reason = 'respelled') as respelled,
     min(url || ' -> ' || moved_url) filter (reason = 'respelled' and presence = 'disappeared') as respelling,
     min(url) filter (presence = 'appeared') as an_appeared_url,
-    min(url) filter (presence = 'disappeared') as a_disappeared_url,
-    count(*) filter (presence = 'disappeared' and reason = 'redirects') as redirected,
-    count(*) filter (presence = 'disappeared' and reason = 'blocked') as blocked,
-    count(*) filter (presence = 'disappeared' and reason = 'fetch_failed') as fetch_failed,
-    count(*) filter (presence = 'disappeared' and reason = 'not_crawled') as not_crawled,
-    count(*) filter (diff_rows.status_changed and status_now in (401, 403, 429)) as turned_away
+    min(url) filter (presence = 'disappeared') as a_disappeared_url
 from diff_rows

@@ -38,6 +38,7 @@ select
     url,
     url_normid,
     coalesce(target_normid_now, target_normid_before) as target_normid,
+    target_now as target,
     kind,
     if(change = 'status', status_before::varchar, chain_end(target_before, hops_before)) as value_before,
     case change

@@ -4,6 +4,7 @@ with of_fields as (
         url,
         url_normid,
         tentative,
+        if(kind = 'canonical_elsewhere', value_now, null) as target,
         case
             when kind = 'became_indexable' then finding(kind, 'not indexable', 'indexable')
             when kind in ('became_noindex', 'became_non_indexable')
@@ -27,11 +28,20 @@ noindex_targets as (
     select final_url from snapshot where not_indexable_reason = 'noindex'
 ),
 
+-- Search engines take many pages that redirect to one page for lost ones.
+crowded_targets as (
+    select moved_url from diff_rows
+    where presence = 'disappeared' and reason = 'redirects' and idx_before is not false and not is_error(status_before)
+    group by moved_url
+    having count(*) >= 10
+),
+
 comings_and_goings as (
     select
         diff.url,
         diff.url_normid,
         is_error(diff.status_before) as was_broken,
+        if(presence = 'disappeared', moved_url, null) as target,
         case
             when presence = 'appeared' and is_error(diff.status_now)
                 then if(url in (select url from broken_link_rows), null, finding('new_error', null, diff.status_now))
@@ -44,6 +54,10 @@ comings_and_goings as (
                 then null
             when reason = 'redirects' and idx_before and moved_url in (select final_url from noindex_targets)
                 then finding('moved_to_noindex', diff.status_before, moved_url)
+            when
+                reason = 'redirects' and idx_before is not false and not was_broken
+                and moved_url in (select moved_url from crowded_targets)
+                then finding('moved_to_one_page', diff.status_before, moved_url)
             when reason = 'redirects'
                 then finding(if(was_broken, 'fixed_by_redirect', 'moved'), diff.status_before, moved_url)
             when was_broken then finding('error_gone', diff.status_before, reason)
@@ -66,6 +80,7 @@ select
     found.kind,
     found.value_before,
     found.value_now,
+    target,
     tentative
 from everything
 where found is not null

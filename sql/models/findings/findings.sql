@@ -19,16 +19,18 @@ link_findings as (
     group by url, url_normid, status
 ),
 
-unranked as materialized (
-    select * from page_findings
-    union all by name
-    select * from redirect_findings
+everything as (
+    select * from news
     union all by name
     select * from link_findings
-    union all by name
-    select url, url_normid, 'respelled' as kind, url as value_before, moved_url as value_now
-    from diff_rows
-    where reason = 'respelled' and presence = 'disappeared'
+),
+
+unranked as materialized (
+    select * from everything
+    where
+        host_of(url) not in (select host from foreign_hosts)
+        -- Once the crawler's arguments or the `rewrite` rules have changed, a URL that is not met may be out of scope.
+        and ($is_same_reach or kind not in ('unlinked', 'not_crawled', 'disappeared', 'new_page'))
 ),
 
 stakes as materialized (
@@ -65,24 +67,42 @@ standing as not materialized (
     select normid, pagerank, indexed from ranks where not exists (select 1 from previous_ranks)
 ),
 
--- The 20 best ranked pages, or the best 1% if that is more. The margins allow for rounding in equal ranks.
-best as (
-    select pagerank from standing
-    where indexed and pagerank > (select min(pagerank) * 1.001 from standing)
-    order by pagerank desc
-    limit (select greatest(20, count(*) // 100) from standing where indexed)
+-- A page that was out of sight had no true rank in the previous crawl, so its present one counts too.
+important as materialized (
+    select normid from standing where pagerank >= (select lowest from important_rank('standing'))
+    union all
+    select normid from ranks
+    where
+        normid in (select url_normid from last_known_before where gap is not null)
+        and pagerank >= (select lowest from important_rank('ranks'))
 ),
 
-important as (
-    select normid from standing where pagerank >= (select min(pagerank) * 0.999 from best)
-),
-
-judged as (
+judged as materialized (
     select
         *,
-        url_normid in (select normid from important) or target_normid in (select normid from important)
-        or regexp_matches(url, '^https?://[^/]*/$') as is_important
+        is_home(url) or url_normid in (select normid from important)
+        or (target_normid in (select normid from important) and host_of(target) not in (select host from foreign_hosts))
+            as is_important
     from folded
+    left join finding_kinds using (kind)
+    where if(label is null, error('The kind of finding ' || kind || ' is not declared in model/kinds.py'), true)
+),
+
+-- An error page says nothing of what the page was like.
+states as (
+    select url_normid, indexable, template from last_known_before where not is_error(status)
+    union all
+    select url_normid, indexable, template from previous.snapshot where not is_error(status)
+),
+
+before_damage as (
+    select
+        url_normid,
+        bool_or(indexable is not false) as was_indexable,
+        min(template) as template
+    from states
+    where url_normid in (select url_normid from judged where direction = 'worse')
+    group by url_normid
 )
 
 select
@@ -90,7 +110,7 @@ select
     direction,
     case
         when direction != 'worse' or tentative then 'info'
-        when urgent and is_important then 'critical'
+        when (urgent and is_important) or (kind = 'fetch_failed' and is_home(url)) then 'critical'
         else 'warning'
     end as severity,
     label,
@@ -103,7 +123,11 @@ select
     link_score,
     segment_of(url) as segment,
     tentative is true as tentative,
-    urgent
+    urgent,
+    url_normid,
+    target,
+    target_normid,
+    was_indexable is not false as was_indexable,
+    template
 from judged
-left join finding_kinds using (kind)
-where if(label is null, error('The kind of finding ' || kind || ' is not declared in finding_kinds.sql'), true)
+left join before_damage using (url_normid)

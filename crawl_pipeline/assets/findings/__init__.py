@@ -1,0 +1,1 @@
+"""The findings asset: what is news, against what was last known of each page."""

@@ -1,0 +1,89 @@
+-- One row per group of today's root findings, with its incident: an earlier one that it continues, or a new one.
+with groups as materialized (
+    select
+        lot, place, cause, why, mute, is_explained, stands_out,
+        count(*) as size,
+        bool_or(is_critical) as has_critical
+    from placed
+    group by all
+),
+
+earlier as materialized (
+    select
+        id,
+        lot_of(cause, why, mute) as lot,
+        reach,
+        place as place_before,
+        pages,
+        severity = 'critical' as was_critical,
+        roots,
+        ill_roots
+    from incidents_before
+    inner join (
+        select id, count(*) filter (is_root) as roots, count(*) filter (is_root and healed.healed is null) as ill_roots
+        from healed
+        group by id
+    ) using (id)
+),
+
+relapses as (
+    select lot, place, id, count(*) as relapsed
+    from placed
+    semi join earlier using (lot)
+    inner join (select distinct id, url, cause from healed where is_root) using (url, cause)
+    group by all
+),
+
+within_reach as (
+    select lot, place, id, count(*) as reached
+    from placed
+    inner join earlier using (lot)
+    where ill_roots > 0 and (is_explained or is_in(reach, url, template))
+    group by all
+),
+
+candidates as (
+    select
+        *,
+        -- Mostly the same pages are damaged again, or about as many in the same place.
+        (relapsed * 2 >= size and (relapsed * 10 >= roots or ill_roots > 0))
+        or (place = reach and size >= $critical_pages and size between pages / 2 and pages * 2 and ill_roots = 0)
+            as is_relapse,
+        reached >= 0.9 * size and place.type != 'page'
+        -- A flood is news, and no part of an old trickle.
+        and not (size >= greatest($critical_pages, 10 * pages) and not was_critical)
+        and case
+            when is_explained then was_critical or not has_critical or size >= $several
+            -- An important page that is damaged on its own must not be lost among others.
+            when size < $several and has_critical then was_critical and reach.type != 'site'
+            when reach.type = 'site' and stands_out
+                then place = place_before or (size < $critical_pages and not has_critical)
+            else true
+        end as is_growth
+    from groups
+    inner join earlier using (lot)
+    left join relapses using (lot, place, id)
+    left join within_reach using (lot, place, id)
+),
+
+matched as (
+    select lot, place, arg_min(id, (is_relapse is not true, reach.type = 'site', -pages, id)) as id
+    from candidates
+    where is_relapse or is_growth
+    group by all
+),
+
+-- Once a cause has several small incidents, the next gathers from the whole site, so that slow damage adds up.
+crowded as (
+    select lot from earlier where ill_roots > 0 and not was_critical group by lot having count(*) >= $most_places
+)
+
+select
+    groups.*,
+    matched.id is null as is_new,
+    coalesce(matched.id, left(md5(concat_ws(chr(31), $site, $day, lot, place.type, place.value)), 10)) as id,
+    if(
+        size < $critical_pages and not has_critical and lot in (select lot from crowded), place_of('site', 'all'), place
+    ) as reach
+from groups
+left join matched using (lot, place)

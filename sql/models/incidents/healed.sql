@@ -1,0 +1,79 @@
+-- One row per finding of an earlier incident that is still remembered, with whether its page is well again.
+-- Only what is critical and not muted is remembered for good.
+with remembered as (
+    select members_before.*
+    from members_before
+    inner join incidents_before as incident using (id)
+    where
+        in_scope(url, $included::varchar, $excluded::varchar)
+        and not (incident.severity != 'critical' and is_due(grown, $forget_through))
+        and not ((incident.severity != 'critical' or state = 'muted') and is_due(unseen_since, $forget_through))
+),
+
+-- While much of the site is out of reach, a link that is not met may still be there.
+lost as (
+    select url from damage where cause in ('unlinked', 'not_crawled', 'blocked')
+    union all
+    select url from members_before
+    inner join sightings using (url)
+    semi join incidents_before on members_before.id = incidents_before.id and severity = 'critical'
+    where healed is null and cause in ('unlinked', 'not_crawled', 'blocked') and outcome is null
+),
+
+judged as (
+    select
+        remembered.*,
+        works,
+        hops,
+        indexable,
+        outcome is not null as is_met,
+        may_be_linked,
+        healed is null and case cause
+            when 'refused' then outcome = 'answer' and not is_refusal(status)
+            when 'broken_link'
+                then works or (not may_be_linked and (select count(*) from lost) * 4 < (select count(*) from snapshot))
+            when 'became_noindex' then works and (indexable or (not meta_noindex and not_indexable_reason is null))
+                or (works and not meta_noindex and not_indexable_reason = 'canonicalised')
+            when 'moved_to_noindex' then works and (indexable or (not meta_noindex and not_indexable_reason is null))
+            when 'became_non_indexable' then works and indexable
+            when 'canonical_elsewhere'
+                then works and canonical_known and coalesce(canonical_url, end_url) in (end_url, value_before)
+            when 'moved_to_one_page' then works and end_url != target
+            when 'redirect_chain'
+                then works and hops <= greatest(1, try_cast(regexp_extract(value_before, '(\d+) hops', 1) as integer))
+            when 'slower' then if(
+                kind = 'slower',
+                round(lcp_ms) <= try_cast(split_part(value_before, ' ', 1) as double) + $lcp_tolerance,
+                round(composite, 1) >= try_cast(value_before as double) - $score_tolerance
+            )
+            when 'blocked' then outcome in ('answer', 'failed')
+            when 'unlinked' then outcome in ('answer', 'failed')
+            when 'not_crawled' then outcome in ('answer', 'failed')
+            else works
+        end is true as heals
+    from remembered
+    left join sightings using (url)
+),
+
+-- When nearly all of an incident's pages are back, the few that nothing links to have simply left the site.
+finished as (
+    select id from judged
+    group by id
+    having
+        bool_or(heals)
+        and count(*) filter (healed is null and not heals) * 5 <= count(*)
+        and count(*) filter (healed is null and not heals and (is_met or may_be_linked)) = 0
+)
+
+select
+    * exclude (works, hops, indexable, is_met, may_be_linked, heals) replace (
+        if(heals or (healed is null and id in (select id from finished)), $day::date, healed) as healed,
+        if(healed is null and not is_met, coalesce(unseen_since, $day::date), null) as unseen_since,
+        case
+            when healed is not null or not $is_crawled then leaves
+            when not works or hops > 0 then 'nothing'
+            when not indexable then 'hidden'
+            else 'indexable'
+        end as leaves
+    )
+from judged
