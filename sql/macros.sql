@@ -16,7 +16,7 @@ create macro differs(value_now, value_before, known) as (
 -- The same for numbers, of which a move within the tolerance is no change.
 create macro differs_by(value_now, value_before, known, tolerance) as (
     differs(value_now, value_before, known)
-    and (value_now + value_before is null or moved(value_now, value_before, tolerance))
+    and (value_now is null or value_before is null or moved(value_now::double, value_before, tolerance))
 );
 
 -- Some crawlers write status 0 where there was no answer.

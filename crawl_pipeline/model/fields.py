@@ -138,7 +138,7 @@ class Field:
     @property
     def is_omitted_if_empty(self) -> bool:
         """Whether advertools always looks for this field, and leaves its column out only if no page has a value."""
-        return not self.is_own and "advertools" in self.headers
+        return any(not self.is_own or name.startswith("resp_headers_") for name in self.headers.get("advertools", ()))
 
     def headers_in(self, export: str) -> tuple[str, ...] | None:
         """Returns its headers in an export, or None if that export cannot hold it even with the `columns` setting."""
@@ -175,7 +175,8 @@ def _page_field(
 
 def own_field(name: str, selector: Selector) -> Field:
     headers = (selector.column,) if selector.column else ()
-    in_advertools = (f"resp_headers_{selector.header}",) if selector.header and not selector.regex else ()
+    is_whole_header = selector.header and not selector.regex and selector.type != "count"
+    in_advertools = (f"resp_headers_{selector.header}",) if is_whole_header else ()
     by_format = {"screaming_frog": headers, "advertools": (*headers, *in_advertools), "snapshot_table": headers}
     return Field(name, "A field of the site's own", _SQL_TYPES[selector.type], by_format, selector, is_own=True)
 

@@ -10,8 +10,10 @@ from crawl_pipeline.model.fields import page_fields
 from crawl_pipeline.warehouse.crawl_folder import is_day
 from crawl_pipeline.warehouse.database import Database, declared_schema, literal_path, sql_text
 from crawl_pipeline.warehouse.merged import Merged
+from crawl_pipeline.warehouse.records import read_record
 from crawl_pipeline.warehouse.site import RANKS_FILE, SNAPSHOT_FILE
 from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
+from crawl_pipeline.warehouse.storage.location import Location
 
 
 def create_day_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
@@ -92,21 +94,35 @@ def _create_history_views(db: Database, plan: Plan, day: str) -> dict[str, str]:
     folder = plan.site.published
 
     @cache
-    def of_every_day(name: str) -> list[str]:
+    def of_every_day(name: str) -> list[Location]:
         """Lists every day's file of this name. It runs only when a history view is read, which spares other queries."""
         paths = (path.partition("/") for path in folder.files())
         files = [folder / each / name for each, _, file in paths if file == name and is_day(each)]
         refuse_damaged(files)
-        return list(map(literal_path, files))
+        return files
 
-    db.connection.create_function("of_every_day", lambda name: of_every_day(name), ["varchar"], "varchar[]")
+    def paths(name: str) -> list[str]:
+        return list(map(literal_path, of_every_day(name)))
+
+    def snapshots_with(signed_name: str) -> list[str]:
+        return [str(file) for file in of_every_day(SNAPSHOT_FILE) if signed_name in fields_in(file)]
+
+    fields_in = cache(lambda file: (read_record(file) or {}).get("fields", []))
+    db.connection.create_function("of_every_day", paths, ["varchar"], "varchar[]")
+    db.connection.create_function("snapshots_with", snapshots_with, ["varchar"], "varchar[]")
+    own = {field.column for field in db.own_fields}
+    snapshot = tuple(c._replace(type="varchar") if c.name in own else c for c in tables.snapshot(db.own_fields))
+    histories = {
+        "history": ("snapshot", snapshot),
+        "diff_history": ("diff", tables.DIFF),
+        "history_of_changes": ("diff", tables.CHANGES),
+    }
     db.execute(db.text("views/history_macros"))
     absent = {}
-    histories = {"history": ("snapshot", tables.snapshot(db.own_fields)), "diff_history": ("diff", tables.DIFF)}
     for view, (asset, table) in histories.items():
         db.execute(f"create macro {view}_columns() as {declared_schema(tables.public(table))}")
         if plan.published(day, asset) or any(plan.published(each, asset) for each in reversed(plan.site.folders)):
-            db.execute(f"create view {view} with (defer_binding) as {sql_text(f'views/{view}')}")
+            db.execute(f"create view {view} with (defer_binding) as {db.text(f'views/{view}')}")
         else:
             absent[view] = f"No day has a `{asset}` yet. Use `crawl-pipeline run`."
     return absent

@@ -19,6 +19,7 @@ def with_field_lines(sql: str, own: Fields) -> str:
         "compared": compared,
         "diffed": [field for field in compared if field.stems],
         "field": page,
+        "own": own,
         "text": [field for field in page if field.type == "varchar"],
         "number": [field for field in page if field.type != "varchar"],
         # These are the page fields that have columns in `diff`, and those that have none.
@@ -38,6 +39,8 @@ def _filled(line: str, field: Field) -> str:
         "": field.column,
         "name": field.name,
         "label": field.name.replace("_", " ").capitalize(),
+        "signed_name": field.signed_name,
+        "type": field.type,
         "stem": field.stem,
         "flag": field.flag,
         "is_omitted_if_empty": field.is_omitted_if_empty,

@@ -20,5 +20,5 @@ select
     * exclude (problem),
     len(hrefs) > $max_links as has_too_many_links,
     if(has_too_many_links, format('the page has more than {:,} links', $max_links), problem) as problem,
-    first_position + (sum(len(hops) + 1) over (order by record_number))::bigint - 1 as position
+    $first_position + (sum(len(hops) + 1) over (order by record_number))::bigint - 1 as position
 from split

@@ -24,7 +24,7 @@ classified as (
 )
 
 select
-    first_position + row_number() over () - 1 as position,
+    $first_position + row_number() over () - 1 as position,
     address as url,
     case
         when only_measurements then 'measurement'

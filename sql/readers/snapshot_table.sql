@@ -19,7 +19,7 @@ steps as (
 )
 
 select
-    first_position + row_number() over () - 1 as position,
+    $first_position + row_number() over () - 1 as position,
     if(is_page, address, url) as url,
     if(only_measurements, 'measurement', 'answer') as outcome,
     if(is_status_known and is_page != status_is_the_redirects, status, null) as status,

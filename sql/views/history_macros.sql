@@ -1,6 +1,15 @@
 -- The day of a published file.
 create macro day_of(path) as parse_filename(parse_dirpath(path))::date;
 
+-- Whether a published snapshot holds a site's own field, as the settings now declare it.
+create macro has_field(path, signed_name) as list_contains(snapshots_with(signed_name), path);
+
+-- Whether a field has no columns in `diff`, so that only `changes` tells of it.
+create macro is_unlisted(field) as (
+    false
+    or field = '${unlisted_name}'
+);
+
 create macro whole(number) as printf('%.0f', number);
 
 create macro field_change(what, value_before, value_now) as {

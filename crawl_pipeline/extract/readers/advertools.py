@@ -1,7 +1,7 @@
 """The output of advertools' `crawl`."""
 
 from crawl_pipeline.extract.readers.headers import Format, Found, Headers
-from crawl_pipeline.model.fields import PAGE_FIELDS
+from crawl_pipeline.model.fields import Fields, page_fields
 
 _FIELDS = (
     *("url", "meta_robots", "crawl_time", "download_latency", "errors"),
@@ -17,7 +17,7 @@ def _is_crawl(found: Found, headers: Headers) -> bool:
     return "url" in found and has_own_column and not headers.has("final_url") and not headers.is_mapped("final_url")
 
 
-def _implied(found: Found) -> set[str]:
+def _implied(found: Found, own: Fields) -> set[str]:
     """Returns the fields that the file gives even without a column.
 
     advertools omits a key that no page has a value for, so in a full crawl a missing column means an empty field.
@@ -28,7 +28,7 @@ def _implied(found: Found) -> set[str]:
         "canonical_url",
         "header_robots",
         "links",
-        *(field.column for field in PAGE_FIELDS if field.is_omitted_if_empty),
+        *(field.column for field in page_fields(own) if field.is_omitted_if_empty),
     }
 
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.headers import Found, Match, shown
-from crawl_pipeline.model.fields import MEASUREMENTS, compared_fields, page_fields
+from crawl_pipeline.model.fields import MEASUREMENTS, Field, compared_fields, page_fields
 from crawl_pipeline.warehouse.database import Database
 
 _URLS = ("final_url", "url", "src", "dst")
@@ -29,7 +29,7 @@ def cells_query(match: Match, types: Types, thousands: str) -> str:
     found = match.found
     compared = found.keys() & {"meta_robots", *(field.column for field in compared_fields(()))}
     only_measurements = bool(compared) and compared <= set(_MEASUREMENTS)
-    free_texts = {"text", *(field.column for field in page_fields(match.own_fields))}
+    free_texts = {"text": None, **{field.column: field for field in page_fields(match.own_fields)}}
     values = ["damaged", f"{only_measurements} as only_measurements"]
     flags = [f"{field in found} as has_{field}" for field in _URLS]
     problems = ["when damaged then 'the row is malformed'"]
@@ -40,8 +40,10 @@ def cells_query(match: Match, types: Types, thousands: str) -> str:
             flags += [f"false as has_{field}"] if kind != "varchar" else []
             continue
         cell, cell_type = _cell(found[field], types)
-        # The white space of free text is tidied later, as for every format.
-        value = _text(f"{cell}::varchar") if field in free_texts else _value(field, cell, cell_type, thousands)
+        if field in free_texts:
+            value = _free_text(free_texts[field], cell, types[f"c{found[field][0]}"], match)
+        else:
+            value = _value(field, cell, cell_type, thousands)
         values.append(f"{value} as {field}")
         if kind != "varchar":
             values.append(f"{cell} as {field}_cell")
@@ -68,6 +70,14 @@ def _cell(indexes: Sequence[int], types: Types) -> tuple[str, str]:
 
 def _text(cell: str) -> str:
     return f"if(damaged, null, coalesce({cell}, ''))"
+
+
+def _free_text(field: Field | None, cell: str, stored_type: str, match: Match) -> str:
+    """Its white space is tidied later, as for every format, and a number in it is read by the field's decimal mark."""
+    has_comma = field and field.selector and field.type != "varchar" and field.selector.decimal_mark == ","
+    if field and has_comma and (stored_type != "VARCHAR" or match.is_final(field)):
+        return _text(f"replace({cell}::varchar, '.', ',')")
+    return _text(f"{cell}::varchar")
 
 
 def _value(field: str, cell: str, cell_type: str, thousands: str) -> str:

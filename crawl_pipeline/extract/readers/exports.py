@@ -170,7 +170,7 @@ def _open_json(source: Source, resources: ExitStack) -> Reading | None:
 
 def _recognise(source: Source, headers: Sequence[str]) -> Match | None:
     pass_over_report(headers)
-    return best_match(FORMATS, Headers(headers, source.columns), source.own_fields)
+    return best_match(FORMATS, Headers(headers, source.columns, source.own_fields), source.own_fields)
 
 
 def _database(source: Source, resources: ExitStack) -> Database:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from crawl_pipeline.model.fields import Fields, compared_fields, page_fields
+from crawl_pipeline.model.fields import Field, Fields, compared_fields, page_fields
 
 # Maps our name for a field to the indexes of its columns. There are several if headers differ only in case.
 Found = dict[str, list[int]]
@@ -28,9 +28,11 @@ def shown(header: str) -> str:
 class Headers:
     """A table's headers, with the user's `columns` setting."""
 
-    def __init__(self, names: Sequence[str], mapped: Mapping[str, str]) -> None:
+    def __init__(self, names: Sequence[str], mapped: Mapping[str, str], own: Fields) -> None:
         self.names = names
-        self._mapped = mapped
+        # In a table that we wrote, an own field goes by its name, and its column is nothing else.
+        ours = {field.column: field.name for field in own if {field.name, f"{field.name}_known"} <= set(names)}
+        self._mapped = {**mapped, **ours}
         self._indexes: dict[str, list[int]] = {}
         for index, name in enumerate(names):
             self._indexes.setdefault(folded(name), []).append(index)
@@ -73,7 +75,7 @@ class Format:
     # This is the error for a table that has rows, none of which can be used.
     no_rows: str = "none of its rows has a URL in {columns}. Check the header row, or the `columns` setting."
     # The fields that a table gives with no column of their own.
-    implied: Callable[[Found], set[str]] = lambda _: set()
+    implied: Callable[[Found, Fields], set[str]] = lambda *_: set()
 
     def all_spellings(self, own: Fields) -> dict[str, Sequence[str]]:
         declared = {field.column: field.headers_in(self.export) for field in compared_fields(own) if self.export}
@@ -95,11 +97,15 @@ class Match:
     @property
     def fields(self) -> list[str]:
         """The compared fields that the table can give."""
-        given = self.found.keys() | self.format.implied(self.found)
+        given = self.found.keys() | self.format.implied(self.found, self.own_fields)
         if given >= _SIGNALS:
             given.add("indexable")
         names = [field.name for field in compared_fields(self.own_fields) if field.column in given]
         return [*names, "links"] if given & {"dst", "links"} else names
+
+    def is_final(self, field: Field) -> bool:
+        """Whether we wrote the field's cells, so that they hold its values and need no refining."""
+        return f"{field.column}_known" in self.found
 
     def unread(self, headers: Sequence[str]) -> list[str]:
         used = set(self.columns)

@@ -24,7 +24,7 @@ SNAPSHOT_TABLE = Format(
     },
     export="snapshot_table",
     fits=_is_snapshot,
-    implied=lambda found: (
+    implied=lambda found, _: (
         {"meta_robots", "header_robots"} if {"meta_noindex", "header_noindex"} <= found.keys() else set()
     ),
     fetches_sql="snapshot_table",

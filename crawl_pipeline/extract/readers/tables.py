@@ -53,23 +53,24 @@ class TableReader:
         with connection.cursor() as cursor:
             for batch in cursor.sql(f"from {relation}").to_arrow_reader(self.match.format.batch_rows):
                 connection.register("batch", pa.Table.from_batches([batch]))
-                cells = f"select *, {first_position + tally.fetches} as first_position from ({self.cells})"
-                connection.execute(f"create or replace view cells as {cells}")
-                rows = _batch_rows(self._database, self.match)
+                connection.execute(f"create or replace view cells as {self.cells}")
+                rows = _batch_rows(self._database, self.match, first_position + tally.fetches)
                 tally.add(batch, rows)
                 yield rows
         tally.check(url_columns(self.match, self.headers).values())
 
 
-def _batch_rows(database: Database, match: Match) -> Rows:
+def _batch_rows(database: Database, match: Match, first_position: int) -> Rows:
+    params = {"first_position": first_position, "max_links": MAX_LINKS_PER_PAGE}
+
     def run(sql: str | None) -> pa.Table | None:
-        return database.connection.sql(database.text(f"readers/{sql}")).to_arrow_table() if sql else None
+        return database.relation(f"readers/{sql}", **params).to_arrow_table() if sql else None
 
     if match.format.shared_sql:
-        database.table("records", f"readers/{match.format.shared_sql}", max_links=MAX_LINKS_PER_PAGE)
+        database.table("records", f"readers/{match.format.shared_sql}", **params)
     fetches = run(match.format.fetches_sql)
     for field in match.own_fields:
-        if fetches and (selector := field.selector) and selector.refines_cells:
+        if fetches and (selector := field.selector) and selector.refines_cells and not match.is_final(field):
             cells = [cell if cell is None else selector.value([cell]) for cell in fetches[field.column].to_pylist()]
             place = fetches.schema.get_field_index(field.column)
             fetches = fetches.set_column(place, field.column, pa.array(cells, pa.string()))

@@ -55,7 +55,7 @@ judged as (
 select
     * replace (
         nullif(${text}, '') as ${text},
-        first_number(${number}, '${number_thousands}') as ${number},
+        try_cast(first_number(${number}, '${number_thousands}') as ${number_type}) as ${number},
         coalesce(single_run, false) as single_run
     ),
     is_document and (status between 200 and 299 or not status_known) is true as is_page,
