@@ -34,10 +34,14 @@ create macro respelled(bare, thousands) as case
 end;
 
 -- A number with a decimal point or comma. Most cells are as SQL spells them, and are spared the patterns.
-create macro as_number(cell, thousands) as coalesce(
-    try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
-    try_cast(respelled(bare_number(cell), thousands) as double)
-);
+-- In a bare coalesce, DuckDB would work out the repeated bare_number for every cell. Inside a case, it does not.
+create macro as_number(cell, thousands) as case
+    when cell is not null
+        then coalesce(
+            try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
+            try_cast(respelled(bare_number(cell), thousands) as double)
+        )
+end;
 
 -- The first number in a text such as "From $1,299.00 a year", or NULL.
 create macro first_number(text, thousands) as as_number(
