@@ -38,9 +38,9 @@ end;
 create macro as_number(cell, thousands) as case
     when cell is not null
         then coalesce(
-            try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
-            try_cast(respelled(bare_number(cell), thousands) as double)
-        )
+                try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
+                try_cast(respelled(bare_number(cell), thousands) as double)
+            )
 end;
 
 -- The first number in a text such as "From $1,299.00 a year", or NULL.
