@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import ExitStack
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -11,8 +12,11 @@ from hypothesis import strategies as st
 
 from crawl_pipeline.assets.diff import agreement, sides
 from crawl_pipeline.cli.commands import diff
+from crawl_pipeline.extract.readers import exports
 from crawl_pipeline.extract.wide import columns
 from crawl_pipeline.model import urls
+from crawl_pipeline.model.settings import SiteSettings
+from crawl_pipeline.warehouse.storage.location import Location
 from tests.readers.exports import as_csv
 from tests.support import HOST, html, response, small_site
 
@@ -122,6 +126,31 @@ def test_an_irregular_table_is_read_the_long_way(tmp_path, both_ways, table):
     (tmp_path / "1.csv").write_text(f"url,status,title\n{ROWS}")
     (tmp_path / "2.csv").write_text(table, newline="")
     assert both_ways([tmp_path / "1.csv", tmp_path / "2.csv"]) is None
+
+
+@pytest.mark.parametrize("address", [f"{HOST}/late", "Total", ""])
+@pytest.mark.parametrize("cells", ['"2,5",90', '2,"90,5"'])
+def test_a_comma_beyond_the_sample_still_decides_how_numbers_are_read(tmp_path, both_ways, monkeypatch, address, cells):
+    files = [tmp_path / "1.csv", tmp_path / "2.csv"]
+    for file, lcp in zip(files, ("1.100", "1.900"), strict=True):
+        rows = ROWS.replace("Page", "1,90")
+        file.write_text(f"url,status,lcp_ms,composite\n{rows}{HOST}/slow,200,{lcp},90\n{address},200,{cells}\n")
+    assert both_ways(files) > 80
+    monkeypatch.setattr(exports, "_ROWS_SAMPLED", 50)
+    assert both_ways(files) is None
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_every_row_of_a_table_can_still_be_listed(tmp_path, suffix):
+    addresses = [*(f"{HOST}/{number}" for number in range(100)), f"{HOST}/x/../1#top"]
+    files = [tmp_path / f"{number}.{suffix}" for number in (1, 2)]
+    for file, listed in zip(files, (addresses[1:], addresses), strict=True):
+        write(file, [{"url": url, "status": 200} for url in (*listed, "Total")], seed=1)
+    with ExitStack() as resources:
+        db, (_, now) = sides.open_sides([Location(str(file)) for file in files], SiteSettings(), "1GB", resources)
+        assert now.crawl.settled > 80
+        assert db.execute("from main.all_urls").fetchall() == [(url,) for url in addresses]
+        assert db.count("previous.all_urls") == 100
 
 
 def test_tables_that_would_outgrow_the_memory_are_read_the_long_way(tmp_path, both_ways, monkeypatch):

@@ -13,7 +13,7 @@ with addressed as (
 select
     hash(address) as url_hash,
     hash(
-        address, status, indexable, canonical_url, not_indexable_reason, meta_noindex, header_noindex,
+        url_hash, status, indexable, canonical_url, not_indexable_reason, meta_noindex, header_noindex,
         ${field}, ${field}_known,
         canonical_in_header, status_known, canonical_known, indexable_known, device
     ) as fingerprint,

@@ -45,18 +45,18 @@ def open_sides(
     if not settings.rewrite and all(len(side.files) == 1 and not any(patterns(side.scope)) for side in inputs):
         with ExitStack() as held:
             db = held.enter_context(Database(memory_limit, settings.own_fields))
-            if sides := _table_sides(db, inputs, settings):
+            if sides := _table_sides(db, inputs, settings, held):
                 resources.push(held.pop_all())
                 return db, sides
     sides = _stored_sides(inputs, settings, memory_limit, resources.enter_context(scratch_folder()))
     return resources.enter_context(Database(memory_limit, settings.own_fields)), sides
 
 
-def _table_sides(db: Database, inputs: list["_Input"], settings: SiteSettings) -> list[Side] | None:
+def _table_sides(db: Database, inputs: list["_Input"], settings: SiteSettings, held: ExitStack) -> list[Side] | None:
     files = [side.folder / name for side in inputs for name in side.files]
-    with ExitStack() as copies:
-        paths = [copies.enter_context(file.local_copy()) for file in files]
-        tables = open_tables(db, [Source(path, settings.columns, settings.own_fields) for path in paths], settings)
+    # A download is kept as long as the database, whose views may read it again.
+    paths = [held.enter_context(file.local_copy()) for file in files]
+    tables = open_tables(db, [Source(path, settings.columns, settings.own_fields) for path in paths], settings)
     sides = []
     for schema, side, file, table in zip(SCHEMAS, inputs, files, tables or (), strict=False):
         with db.schema(schema):

@@ -38,6 +38,7 @@ class TableSide(NamedTuple):
 def open_tables(db: Database, files: list[Source], settings: SiteSettings) -> list[TableSide] | None:
     """Makes a merged crawl's views for each file, in SCHEMAS. Returns None if the files must be read as any others.
 
+    Those lack the settled rows, so the view `all_urls` gives every row's address as written. It reads the file again.
     Bad input is left to that way too, so that it is explained in one place.
     """
     with suppress(UnreadableError, NoCrawlError, MemoryError), explained_file_errors():
@@ -51,6 +52,8 @@ def _open_tables(db: Database, files: list[Source], settings: SiteSettings) -> l
         with db.schema(schema):
             if not (reader := view_snapshot_table(db, file)):
                 return None
+            urls = f"select {reader.address} as url from {schema}.source"
+            db.execute(f"create view all_urls as from ({urls}) where url is not null")
             readers[schema] = reader
     most_unsettled = bytes_in(db.memory_limit) // _BYTES_PER_UNSETTLED_ROW
     agreement = find_agreement(db, SCHEMAS, (settings.lcp_tolerance_ms, settings.score_tolerance), most_unsettled)
@@ -77,8 +80,7 @@ def _open_tables(db: Database, files: list[Source], settings: SiteSettings) -> l
 def _unsettled_pages(
     db: Database, schema: str, reader: TableReader, agreement: Agreement, shaping: Shaping
 ) -> list[pa.Table]:
-    key = f"hash({reader.address}) >> {agreement.shift}"
-    unsettled = f"{schema}.source where {reader.address} is not null and {key} in (from unsettled)"
+    unsettled = f"{schema}.source where hash({reader.address}) >> {agreement.shift} in (from unsettled)"
     # One batch is widened while the next is looked for.
     with db.joins_as_written(), ThreadPoolExecutor(1) as thread:
         batches = reader.rows(unsettled, sound_elsewhere=agreement.settled)

@@ -110,26 +110,33 @@ def check_urls(database: Database, columns: Mapping[int, str]) -> None:
     """Refuses a column of counts or words, each of which would become a page."""
     for index, header in columns.items():
         values = f"select as_url(c{index}::varchar) as cell from source where cell is not null"
-        if database.count(f"({values} limit 1)") and not database.count(f"({values} and is_url_like(cell) limit 1)"):
+        if not database.count(f"({values} and is_url_like(cell) limit 1)") and database.count(f"({values} limit 1)"):
             raise UnreadableError(
                 f"its column `{header}` holds no URLs. Name the column that does in the `columns` setting, "
                 "or move the file out if it is no crawl."
             )
 
 
-def thousands_mark(database: Database, found: Found, types: Types, point_is_decimal: bool) -> str:
-    """Returns the mark that groups thousands in an LCP such as 1,234, or '', judged by the file's other numbers."""
+def _measurement_texts(found: Found, types: Types) -> dict[str, str]:
+    """Returns the measurements' cells that are text, or none if the LCP's is not."""
     cells = {field: _cell(found[field], types) for field in _MEASUREMENTS if field in found}
     texts = {field: cell for field, (cell, kind) in cells.items() if kind == "VARCHAR"}
-    if "lcp_ms" not in texts:
+    return texts if "lcp_ms" in texts else {}
+
+
+def has_comma(found: Found, types: Types) -> str:
+    """An expression for whether a row of `source` has a comma that bears on how every LCP is read."""
+    return " or ".join(f"contains({cell}, ',')" for cell in _measurement_texts(found, types).values()) or "false"
+
+
+def thousands_mark(database: Database, found: Found, types: Types, point_is_decimal: bool) -> str:
+    """Returns the mark that groups thousands in an LCP such as 1,234, or '', judged by the file's other numbers."""
+    if not (texts := _measurement_texts(found, types)):
         return ""
     database.connection.execute(
         f"create view measurements as select {texts['lcp_ms']} as lcp, {texts.get('composite', 'null')} as score "
         "from source"
     )
-    commas = "(from measurements where contains(lcp, ',') or contains(score::varchar, ',') limit 1)"
-    if point_is_decimal and not database.count(commas):
-        return ""
     (seen,) = database.rows("readers/decimal_marks")
     if seen["decimal_point"] != seen["decimal_comma"]:
         return "," if seen["decimal_point"] else "."

@@ -43,6 +43,7 @@ FORMATS = (
 _MEMORY_LIMIT = "1GB"
 _THREADS = 2
 _HEAD_CHARACTERS = 2**16
+_ROWS_SAMPLED = 50_000
 _JSON_START = re.compile(r'\s*(\{\s*["}]|\[\s*[\]{\["])')
 _UNKNOWN = (
     "it is no crawl file that we know. A table needs a column `final_url`, `url` or `Address`, or `src` and `dst`. "
@@ -98,8 +99,10 @@ def view_snapshot_table(database: Database, source: Source) -> TableReader | Non
     match = _recognise(source, table.headers)
     if not match or match.format is not SNAPSHOT_TABLE or not table.view(match.columns):
         return None
-    reader = TableReader(database, table, match)
-    database.execute(f"create view batch as from source; create view cells as {reader.cells}")
+    # Looking over every row would take a pass of its own, so reading `cells` fails if the first rows misled.
+    reader = TableReader(database, table, match, f"(from source limit {_ROWS_SAMPLED})")
+    database.execute(f"create view batch as from source where if({reader.belies_sample}, error('a comma'), true)")
+    database.execute(f"create view cells as {reader.cells}")
     return reader
 
 

@@ -8,7 +8,14 @@ import pyarrow as pa
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.base import Rows
-from crawl_pipeline.extract.readers.cells import address, cells_query, check_urls, thousands_mark, url_columns
+from crawl_pipeline.extract.readers.cells import (
+    address,
+    cells_query,
+    check_urls,
+    has_comma,
+    thousands_mark,
+    url_columns,
+)
 from crawl_pipeline.extract.readers.headers import Match
 from crawl_pipeline.model.limits import MAX_LINKS_PER_PAGE
 from crawl_pipeline.warehouse.database import Database, sql_text
@@ -34,17 +41,21 @@ def table_rows(database: Database, table: TableFile, match: Match, first_positio
 
 
 class TableReader:
-    """Reads the relation `source`, once the whole of it has been looked over for what its cells mean."""
+    """Reads the relation `source`, once it, or a sample of it, has been looked over for what its cells mean."""
 
-    def __init__(self, database: Database, table: TableFile, match: Match) -> None:
+    def __init__(self, database: Database, table: TableFile, match: Match, sample: str = "source") -> None:
         database.connection.execute(sql_text("readers/macros"))
         self._database, self.match, self.headers = database, match, table.headers
         check_urls(database, url_columns(match, self.headers))
         source = database.connection.table("source")
         types = dict(zip(source.columns, map(str, source.types), strict=True))
-        # A query that parses the cells of `batch`, and an expression for the final URL in a row of `source`.
-        self.cells = cells_query(match, types, thousands_mark(database, match.found, types, table.point_is_decimal))
+        comma = has_comma(match.found, types)
+        is_plain = table.point_is_decimal and not database.count(f"(from {sample} where {comma} limit 1)")
+        thousands = "" if is_plain else thousands_mark(database, match.found, types, table.point_is_decimal)
+        self.cells = cells_query(match, types, thousands)  # This query parses the cells of `batch`.
+        # These are expressions on a row of `source`: its final URL, and whether it shows that the sample misled.
         self.address = address(match, types)
+        self.belies_sample = comma if is_plain else "false"
 
     def rows(self, relation: str, first_position: int = 0, sound_elsewhere: int = 0) -> Iterator[Rows]:
         """Reads `source`, or a part of it that leaves out so many sound rows."""
