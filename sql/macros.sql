@@ -16,7 +16,7 @@ create macro differs(value_now, value_before, known) as (
 -- The same for numbers, of which a move within the tolerance is no change.
 create macro differs_by(value_now, value_before, known, tolerance) as (
     differs(value_now, value_before, known)
-    and (value_now + value_before is null or moved(value_now, value_before, tolerance))
+    and (value_now is null or value_before is null or moved(value_now::double, value_before, tolerance))
 );
 
 -- Some crawlers write status 0 where there was no answer.
@@ -36,10 +36,14 @@ create macro respelled(bare, thousands) as case
 end;
 
 -- A number with a decimal point or comma. Most cells are as SQL spells them, and are spared the patterns.
-create macro as_number(cell, thousands) as coalesce(
-    try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
-    try_cast(respelled(bare_number(cell), thousands) as double)
-);
+-- In a bare coalesce, DuckDB would work out the repeated bare_number for every cell. Inside a case, it does not.
+create macro as_number(cell, thousands) as case
+    when cell is not null
+        then coalesce(
+                try_cast(if(thousands = '.' and contains(cell, '.'), null, cell) as double),
+                try_cast(respelled(bare_number(cell), thousands) as double)
+            )
+end;
 
 -- The first number in a text such as "From $1,299.00 a year", or NULL.
 create macro first_number(text, thousands) as as_number(

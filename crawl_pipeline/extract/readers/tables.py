@@ -8,7 +8,14 @@ import pyarrow as pa
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.base import Rows
-from crawl_pipeline.extract.readers.cells import address, cells_query, check_urls, thousands_mark, url_columns
+from crawl_pipeline.extract.readers.cells import (
+    address,
+    cells_query,
+    check_urls,
+    has_comma,
+    thousands_mark,
+    url_columns,
+)
 from crawl_pipeline.extract.readers.headers import Match
 from crawl_pipeline.model.limits import MAX_LINKS_PER_PAGE
 from crawl_pipeline.warehouse.database import Database, sql_text
@@ -34,17 +41,21 @@ def table_rows(database: Database, table: TableFile, match: Match, first_positio
 
 
 class TableReader:
-    """Reads the relation `source`, once the whole of it has been looked over for what its cells mean."""
+    """Reads the relation `source`, once it, or a sample of it, has been looked over for what its cells mean."""
 
-    def __init__(self, database: Database, table: TableFile, match: Match) -> None:
+    def __init__(self, database: Database, table: TableFile, match: Match, sample: str = "source") -> None:
         database.connection.execute(sql_text("readers/macros"))
         self._database, self.match, self.headers = database, match, table.headers
         check_urls(database, url_columns(match, self.headers))
         source = database.connection.table("source")
         types = dict(zip(source.columns, map(str, source.types), strict=True))
-        # A query that parses the cells of `batch`, and an expression for the final URL in a row of `source`.
-        self.cells = cells_query(match, types, thousands_mark(database, match.found, types, table.point_is_decimal))
+        comma = has_comma(match.found, types)
+        is_plain = table.point_is_decimal and not database.count(f"(from {sample} where {comma} limit 1)")
+        thousands = "" if is_plain else thousands_mark(database, match.found, types, table.point_is_decimal)
+        self.cells = cells_query(match, types, thousands)  # This query parses the cells of `batch`.
+        # These are expressions on a row of `source`: its final URL, and whether it shows that the sample misled.
         self.address = address(match, types)
+        self.belies_sample = comma if is_plain else "false"
 
     def rows(self, relation: str, first_position: int = 0, sound_elsewhere: int = 0) -> Iterator[Rows]:
         """Reads `source`, or a part of it that leaves out so many sound rows."""
@@ -53,23 +64,24 @@ class TableReader:
         with connection.cursor() as cursor:
             for batch in cursor.sql(f"from {relation}").to_arrow_reader(self.match.format.batch_rows):
                 connection.register("batch", pa.Table.from_batches([batch]))
-                cells = f"select *, {first_position + tally.fetches} as first_position from ({self.cells})"
-                connection.execute(f"create or replace view cells as {cells}")
-                rows = _batch_rows(self._database, self.match)
+                connection.execute(f"create or replace view cells as {self.cells}")
+                rows = _batch_rows(self._database, self.match, first_position + tally.fetches)
                 tally.add(batch, rows)
                 yield rows
         tally.check(url_columns(self.match, self.headers).values())
 
 
-def _batch_rows(database: Database, match: Match) -> Rows:
+def _batch_rows(database: Database, match: Match, first_position: int) -> Rows:
+    params = {"first_position": first_position, "max_links": MAX_LINKS_PER_PAGE}
+
     def run(sql: str | None) -> pa.Table | None:
-        return database.connection.sql(database.text(f"readers/{sql}")).to_arrow_table() if sql else None
+        return database.relation(f"readers/{sql}", **params).to_arrow_table() if sql else None
 
     if match.format.shared_sql:
-        database.table("records", f"readers/{match.format.shared_sql}", max_links=MAX_LINKS_PER_PAGE)
+        database.table("records", f"readers/{match.format.shared_sql}", **params)
     fetches = run(match.format.fetches_sql)
     for field in match.own_fields:
-        if fetches and (selector := field.selector) and selector.refines_cells:
+        if fetches and (selector := field.selector) and selector.refines_cells and not match.is_final(field):
             cells = [cell if cell is None else selector.value([cell]) for cell in fetches[field.column].to_pylist()]
             place = fetches.schema.get_field_index(field.column)
             fetches = fetches.set_column(place, field.column, pa.array(cells, pa.string()))
