@@ -54,12 +54,12 @@ class Trial:
         self.warehouse = self.root / "warehouse"
         self.folder.settings(f'crawls = "{self.root}/crawls"\nwarehouse = "{self.warehouse}"\n')
 
-    def add(self, crawls: dict[str, list[bytes]]) -> "Trial":
+    def add(self, crawls: dict[str, list[bytes]]) -> Trial:
         for name, records in crawls.items():
             (self.root / "crawls/example" / name).replace_with(write_warc(self.folder.path / "new.gz", records))
         return self
 
-    def copy_results(self, other: "Trial") -> None:
+    def copy_results(self, other: Trial) -> None:
         for name in other.warehouse.files():
             with (other.warehouse / name).open() as file:
                 (self.warehouse / name).create(file.read())

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 
 def connect(
-    site: str | None = None, day: "str | date | None" = None, project: "str | Path | None" = None
-) -> "duckdb.DuckDBPyConnection":
+    site: str | None = None, day: str | date | None = None, project: str | Path | None = None
+) -> duckdb.DuckDBPyConnection:
     """A DuckDB connection with the views that `crawl-pipeline query` offers.
 
     The defaults are the only site, its latest published day, and the project in the current folder.

@@ -1,5 +1,5 @@
 # Build from the repository's root: docker build --file deploy/Dockerfile .
-FROM python:3.11-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY README.md constraints.txt pyproject.toml ./
 COPY crawl_pipeline crawl_pipeline
@@ -8,7 +8,7 @@ COPY sql sql
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[celery]'
 
-FROM python:3.11-slim
+FROM python:3.14-slim
 # wget is for the `crawl` setting.
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends wget \

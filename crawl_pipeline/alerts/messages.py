@@ -50,7 +50,7 @@ def message_about(alerts: list[Alert], warehouse: str) -> Message:
     # The ids are made before masking, since two URLs may differ only in a masked part.
     ids = [fingerprint([warehouse, alert.site, alert.day, sorted(alert.subjects)]) for alert in alerts]
     alerts = [Alert(**all_masked(asdict(alert)) | {"report_url": alert.report_url}) for alert in alerts]
-    records = list(map(_record, alerts, ids))
+    records = list(map(_record, alerts, ids, strict=True))
     if len(alerts) > 1:
         return Message(fingerprint(ids), "digest", *_as_text(*_digest(alerts)), records)
     _, brief = _as_text(*_brief(alerts[0]))

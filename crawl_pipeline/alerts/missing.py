@@ -74,7 +74,7 @@ def _files(site: Site, day: str) -> _Files:
                 (files.fetches if _has_fetches(site, manifest, chunk) else files.supplements).append(chunk.name)
     except StorageError:
         raise
-    except (PipelineError, OSError, pa.ArrowException):  # Damage must not make a crawl seem missing.
+    except PipelineError, OSError, pa.ArrowException:  # Damage must not make a crawl seem missing.
         return _Files([], [], names or [MANIFEST])
     return files
 

@@ -43,7 +43,7 @@ class Asset:
     outputs: Mapping[str, Output]
     upstream: tuple[str, ...]
     # Returns everything that decides the asset's content. It is called only once the upstream assets are published.
-    inputs: Callable[["Plan", str], Record]
+    inputs: Callable[[Plan, str], Record]
     # The function is named and not imported, so that a command with nothing to build need not load it.
     build: str
     files: tuple[str, ...]  # They are published in this order. The last one holds the asset's record.
@@ -51,10 +51,10 @@ class Asset:
     spared: tuple[str, ...] = ()  # It is built without these of its upstream assets, should their checks fail.
     remembers: bool = False  # Whether it is made from its own result for the previous crawl.
     checks: Mapping[str, str] = field(default_factory=dict)
-    metadata: Callable[["Status", Site, str], Record] = lambda *_: {}  # What Dagster shows of a day.
+    metadata: Callable[[Status, Site, str], Record] = lambda *_: {}  # What Dagster shows of a day.
 
 
-def _pages_inputs(plan: "Plan", day: str) -> Record:
+def _pages_inputs(plan: Plan, day: str) -> Record:
     settings = plan.site.settings
     return {
         "files": plan.carried_files(day) if settings.carry_forward else plan.own_files(day),
@@ -63,20 +63,20 @@ def _pages_inputs(plan: "Plan", day: str) -> Record:
     }
 
 
-def _pages_metadata(_status: "Status", site: Site, day: str) -> Record:
+def _pages_metadata(_status: Status, site: Site, day: str) -> Record:
     manifest = site.published_manifest(day)
     return {"chunks": len(manifest.chunks), "ignored": manifest.ignored[:100], "bad_pages": manifest.facts.bad_pages}
 
 
-def _pagerank_inputs(plan: "Plan", day: str) -> Record:
+def _pagerank_inputs(plan: Plan, day: str) -> Record:
     return {"merged": plan.site.published_manifest(day).merged}
 
 
-def _snapshot_inputs(plan: "Plan", day: str) -> Record:
+def _snapshot_inputs(plan: Plan, day: str) -> Record:
     return _pagerank_inputs(plan, day) | {"scope": plan.site.published_manifest(day).scope}
 
 
-def _diff_inputs(plan: "Plan", day: str) -> Record:
+def _diff_inputs(plan: Plan, day: str) -> Record:
     previous, settings = plan.site.previous_crawl(day), plan.site.settings
     return {
         "snapshot": plan.made_from(day, "snapshot"),
@@ -86,13 +86,13 @@ def _diff_inputs(plan: "Plan", day: str) -> Record:
     }
 
 
-def _diff_metadata(status: "Status", _site: Site, _day: str) -> Record:
+def _diff_metadata(status: Status, _site: Site, _day: str) -> Record:
     facts = status.facts
     shown = ("changed", "appeared", "disappeared", "unchanged", "redirects_changed", "links_broken", "previous_day")
     return {"summary": diff_summary(facts), **{key: facts[key] for key in shown}}
 
 
-def _findings_inputs(plan: "Plan", day: str) -> Record:
+def _findings_inputs(plan: Plan, day: str) -> Record:
     previous, settings = plan.site.previous_crawl(day), plan.site.settings
     memory = plan.facts(previous, "findings")
     return {
@@ -110,7 +110,7 @@ def _findings_inputs(plan: "Plan", day: str) -> Record:
     }
 
 
-def _incidents_inputs(plan: "Plan", day: str) -> Record:
+def _incidents_inputs(plan: Plan, day: str) -> Record:
     memory, settings = plan.facts(plan.latest_before(day, "incidents"), "incidents"), plan.site.settings
     judging = {"critical_pages", "critical_site_share", "critical_segment_share", "accept_after", "mute"}
     return {
@@ -123,7 +123,7 @@ def _incidents_inputs(plan: "Plan", day: str) -> Record:
     }
 
 
-def _incidents_metadata(status: "Status", _site: Site, _day: str) -> Record:
+def _incidents_metadata(status: Status, _site: Site, _day: str) -> Record:
     facts = status.facts
     return {
         "critical": facts["critical"],
@@ -132,11 +132,11 @@ def _incidents_metadata(status: "Status", _site: Site, _day: str) -> Record:
     }
 
 
-def _segments(plan: "Plan") -> str:
+def _segments(plan: Plan) -> str:
     return fingerprint([*plan.site.settings.segments.items()])
 
 
-def _report_inputs(plan: "Plan", day: str) -> Record:
+def _report_inputs(plan: Plan, day: str) -> Record:
     trend = [(each, plan.made_from(each, "snapshot"), plan.made_from(each, "diff")) for each in plan.trend(day)]
     return {
         "trend": fingerprint(trend),

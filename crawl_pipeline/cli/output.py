@@ -59,7 +59,7 @@ def table_lines(names: list[str], rows: list[list[str]], to_right: list[bool]) -
     widths = [min(max(map(cell_len, column)), _WIDEST_COLUMN) for column in zip(names, *rows, strict=True)]
 
     def line(cells: list[str]) -> str:
-        return "  ".join(map(_padded, cells, widths, to_right)).rstrip()
+        return "  ".join(map(_padded, cells, widths, to_right, strict=True)).rstrip()
 
     return [line(names), line(["-" * width for width in widths]), *map(line, rows)]
 

@@ -103,7 +103,7 @@ class _Run:
         self.storage_is_down = False
 
     @cached_property
-    def _launcher(self) -> "Launcher":
+    def _launcher(self) -> Launcher:
         # Dagster is slow to import, so a run with nothing to build never loads it.
         from crawl_pipeline.orchestration.launcher import Launcher
 

@@ -30,7 +30,7 @@ def complain(message: str) -> None:
     note(f"error: {message}")
 
 
-def say_check(check: "Check") -> None:
+def say_check(check: Check) -> None:
     word = typer.style("PASS", fg="green") if check.passed else typer.style("FAIL", fg="red", bold=True)
     typer.echo(f"{word} {check.name}: {printable(check.message)}")
 
@@ -39,7 +39,7 @@ def say_graded(grade: str, text: str) -> None:
     typer.echo(f"  {typer.style(f'{grade:<8}', fg=_COLOURS.get(grade))} {printable(text)}")
 
 
-def say_findings(db: "Database", most: int) -> None:
+def say_findings(db: Database, most: int) -> None:
     findings = db.rows("models/findings/top", most=most, with_tentative=True)
     for finding in findings:
         detail = finding_detail(finding)

@@ -141,7 +141,7 @@ def _all_or_nothing(marker: Location, files: list[Location]) -> Iterator[None]:
     is_first_try = marker.create(b"")
     try:
         yield
-    except (StorageError, OSError):
+    except StorageError, OSError:
         if is_first_try:
             with suppress(StorageError, OSError):
                 for file in (*files, marker):

@@ -58,7 +58,7 @@ def _date(text: str) -> datetime | None:
         else:
             moment = parsedate_to_datetime(text if ":" in text else f"{text} 00:00")
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
 
 

@@ -18,7 +18,7 @@ class Shaping:
     own_fields: Fields = ()
 
     @classmethod
-    def of(cls, settings: SiteSettings, rewrite: Rewrite) -> "Shaping":
+    def of(cls, settings: SiteSettings, rewrite: Rewrite) -> Shaping:
         """`rewrite` is a separate argument, since a published day keeps the rules that it was first read with."""
         return cls(rewrite, settings.columns, settings.own_fields)
 

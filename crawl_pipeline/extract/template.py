@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import xxhash
-from turbohtml import Document
+from turbohtml import Document, Element
 
 _BLOCKS = frozenset(("article", "aside", "div", "footer", "form", "header", "main", "nav", "section"))
 _LEVELS = ("*", "*/*", "*/*/*")
@@ -18,7 +18,8 @@ def template_of(document: Document) -> str:
     if body is None:
         return ""
     levels = ((depth, each) for depth, path in enumerate(_LEVELS) for each in body.xpath_iter(path))
-    return _name(frozenset((depth, each.tag, each.attr("class")) for depth, each in levels if each.tag in _BLOCKS))
+    blocks = ((depth, each) for depth, each in levels if isinstance(each, Element) and each.tag in _BLOCKS)
+    return _name(frozenset((depth, block.tag, block.attr("class")) for depth, block in blocks))
 
 
 @lru_cache(maxsize=256)

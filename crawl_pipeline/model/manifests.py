@@ -49,7 +49,7 @@ class ChunkFacts(_Stored):
         """Whether its links name their own sources. A workbook's do, even if it has a sheet of pages too."""
         return self.links > 0 and not self.is_archive and self.datasource != "advertools"
 
-    def as_chunk(self, name: str, day: str, version: str, digest: str | None = None) -> "Chunk":
+    def as_chunk(self, name: str, day: str, version: str, digest: str | None = None) -> Chunk:
         return Chunk(**dict(self), name=name, day=day, version=version, digest=digest)
 
 

@@ -5,7 +5,7 @@ import tomllib
 from datetime import date, datetime, time, timedelta
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import duckdb
@@ -195,10 +195,7 @@ class Settings(_Section):
         return self.sites.get(name) or SiteSettings()
 
 
-Section = TypeVar("Section", bound=_Section)
-
-
-def validate(section: type[Section], values: dict[str, Any], origin: str) -> Section:
+def validate[Section: _Section](section: type[Section], values: dict[str, Any], origin: str) -> Section:
     """Validates the values. The error names each wrong key but never its value, since some values are secrets."""
     try:
         return section.model_validate(values)

@@ -96,7 +96,7 @@ def split_at_edit(text: str, other: str) -> tuple[str, str, str]:
 
 
 def _common_start(words: list[str], others: list[str]) -> int:
-    return sum(takewhile(bool, map(operator.eq, words, others)))
+    return sum(takewhile(bool, map(operator.eq, words, others, strict=False)))
 
 
 def open_incidents(facts: dict[str, Any]) -> str:

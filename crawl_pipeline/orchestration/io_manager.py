@@ -31,7 +31,7 @@ class WarehouseIOManager(dg.IOManager):
             record = read_record(file) or {}
         try:
             return TypeAdapter(output.dagster_type.typing_type).validate_python(record["value"])
-        except (KeyError, ValidationError):
+        except KeyError, ValidationError:
             raise dg.Failure(f"{file} is gone or damaged. Materialize the partition in a new run.") from None
 
     def discard(self, run_id: str) -> None:

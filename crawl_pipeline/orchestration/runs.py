@@ -97,7 +97,7 @@ def fail_dead_runs(instance: dg.DagsterInstance) -> None:
             with path.open() as file:
                 fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 path.unlink()
-        except (FileNotFoundError, BlockingIOError):
+        except FileNotFoundError, BlockingIOError:
             continue
         instance.report_run_failed(run, "Its process was killed, or the machine stopped.")
 

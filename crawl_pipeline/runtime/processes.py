@@ -31,7 +31,7 @@ def _signal_group(process: subprocess.Popen[bytes], number: int) -> bool:
     process.poll()  # This reaps the program if it has ended. Until then it counts as one of the group.
     try:
         os.killpg(process.pid, number)
-    except (ProcessLookupError, PermissionError):  # macOS raises the latter for a group that has just ended.
+    except ProcessLookupError, PermissionError:  # macOS raises the latter for a group that has just ended.
         return False
     return True
 

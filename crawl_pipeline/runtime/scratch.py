@@ -44,6 +44,6 @@ def _locked(folder: Path) -> Iterator[bool]:
             stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             is_ours = folder.exists()
-        except (BlockingIOError, FileNotFoundError, NotADirectoryError, PermissionError):
+        except BlockingIOError, FileNotFoundError, NotADirectoryError, PermissionError:
             is_ours = False
         yield is_ours

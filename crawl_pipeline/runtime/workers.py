@@ -60,7 +60,7 @@ class Workers:
         self._folder = self._resources.enter_context(scratch_folder())
         self._keep_running = self._folder / "go-on"
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Workers:
         return self
 
     def __exit__(self, *_: object) -> None:

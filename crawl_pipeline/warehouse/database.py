@@ -73,7 +73,7 @@ class Database:
         self._read_ahead(False)
         self.connection.execute(sql_text("macros"))
 
-    def __enter__(self) -> "Database":
+    def __enter__(self) -> Database:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -25,7 +25,6 @@ def with_field_lines(sql: str, own: Fields) -> str:
         # These are the page fields that have columns in `diff`, and those that have none.
         "listed": [field for field in page if field.stems],
         "unlisted": [field for field in page if not field.stems],
-        "own": own,
         "quiet": [field for field in page if not field.is_news],
     }
     lines = []

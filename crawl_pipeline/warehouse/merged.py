@@ -39,7 +39,7 @@ class Merged:
     manifest: MergedManifest
 
     @classmethod
-    def open(cls, warehouse: Warehouse, version: str) -> "Merged":
+    def open(cls, warehouse: Warehouse, version: str) -> Merged:
         file = warehouse.merged(version) / MERGED_MANIFEST
         if (record := read_record(file)) is None:
             raise DamagedError(f"{file} is missing")

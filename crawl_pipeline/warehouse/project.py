@@ -21,7 +21,7 @@ class Project:
     warehouse: Warehouse
 
     @classmethod
-    def open(cls, folder: Path | str | None = None) -> "Project":
+    def open(cls, folder: Path | str | None = None) -> Project:
         """The project in `folder`, else in $CRAWL_PIPELINE_PROJECT, else in the current folder."""
         folder = Path(folder or os.environ.get(PROJECT_VARIABLE) or ".").resolve()
         if not folder.is_dir():

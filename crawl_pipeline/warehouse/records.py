@@ -2,7 +2,7 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,7 +14,6 @@ from crawl_pipeline.model.tables import BLANK_CHECKSUM, FORMAT_VERSION
 from crawl_pipeline.warehouse.storage.location import Location
 
 Record = dict[str, Any]
-Model = TypeVar("Model", bound=BaseModel)
 
 
 def stage_json(path: Path, record: Record) -> Path:
@@ -59,7 +58,7 @@ def read_record(location: Location) -> Record | None:
     return record
 
 
-def parsed(model: type[Model], record: Record, location: Location) -> Model:
+def parsed[Model: BaseModel](model: type[Model], record: Record, location: Location) -> Model:
     try:
         return model.model_validate(record)
     except ValidationError as error:

@@ -67,7 +67,7 @@ def recorded_scope(file: Location) -> Scope | None:
         with file.open() as content:
             footer = pq.read_metadata(content).metadata or {}
         scope = json.loads(footer[b"scope"])
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
     if not isinstance(scope, dict):
         return None

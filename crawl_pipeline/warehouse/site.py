@@ -72,7 +72,7 @@ class Site:
         self._listed_in_full = False
         self._day_files: dict[str, DayFiles] = {}
 
-    def list_all(self) -> "Site":
+    def list_all(self) -> Site:
         """Lists all days at once, in three listings instead of three a day, for callers that look at every day."""
         for root in (self.crawls, self.published, self.state):
             for path, info in root.files().items():

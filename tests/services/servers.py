@@ -59,7 +59,7 @@ class S3Server:
             if not self.client.list_buckets()["Buckets"]:
                 self.client.create_bucket(Bucket=BUCKET)
             self.client.put_object(Bucket=BUCKET, Key="ready", Body=b"ready")
-        except (BotoCoreError, ClientError):
+        except BotoCoreError, ClientError:
             return False
         return True
 

@@ -32,7 +32,7 @@ class Crawl:
     settled: int | None = None
 
     @classmethod
-    def stored(cls, snapshot: Location, merged: Merged, scope: Scope | None, recorded_fields: list[str]) -> "Crawl":
+    def stored(cls, snapshot: Location, merged: Merged, scope: Scope | None, recorded_fields: list[str]) -> Crawl:
         def create_views(db: Database) -> None:
             db.parquet_view("snapshot", [snapshot], tables.snapshot(db.own_fields, recorded_fields))
             merged.create_views(db)
@@ -42,7 +42,7 @@ class Crawl:
         return cls(create_views, merged.manifest.facts, scope)
 
     @classmethod
-    def published(cls, warehouse: Warehouse, day_folder: Location) -> "Crawl":
+    def published(cls, warehouse: Warehouse, day_folder: Location) -> Crawl:
         record = read_record(day_folder / SNAPSHOT_FILE)
         if not record:
             raise PipelineError(f"{day_folder / SNAPSHOT_FILE} is missing. `crawl-pipeline run` builds it.")

@@ -51,7 +51,7 @@ def open_sides(
     return resources.enter_context(Database(memory_limit, settings.own_fields)), sides
 
 
-def _table_sides(db: Database, inputs: list["_Input"], settings: SiteSettings, held: ExitStack) -> list[Side] | None:
+def _table_sides(db: Database, inputs: list[_Input], settings: SiteSettings, held: ExitStack) -> list[Side] | None:
     files = [side.folder / name for side in inputs for name in side.files]
     # A download is kept as long as the database, whose views may read it again.
     paths = [held.enter_context(file.local_copy()) for file in files]
@@ -66,7 +66,7 @@ def _table_sides(db: Database, inputs: list["_Input"], settings: SiteSettings, h
     return sides
 
 
-def _stored_sides(inputs: list["_Input"], settings: SiteSettings, memory_limit: str, scratch: Path) -> list[Side]:
+def _stored_sides(inputs: list[_Input], settings: SiteSettings, memory_limit: str, scratch: Path) -> list[Side]:
     warehouse, shaping = Warehouse(Location(str(scratch))), Shaping.of(settings, settings.rewrite)
     # Both sides are extracted together, so that each can have a core.
     tasks = [side.tasks(shaping) for side in inputs]

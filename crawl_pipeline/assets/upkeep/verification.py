@@ -138,6 +138,6 @@ def _reads_to_its_end(path: Path, name: str) -> bool:
     try:
         for _ in pq.ParquetFile(path).iter_batches() if name.endswith(".parquet") else ():
             pass
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return False
     return True

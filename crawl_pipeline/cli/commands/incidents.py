@@ -49,7 +49,7 @@ def command(
     raise typer.Exit(2 if has_failed else 0)
 
 
-def _say_table(site: "Site", day: str, incidents: list[dict[str, Any]], left_out: int) -> None:
+def _say_table(site: Site, day: str, incidents: list[dict[str, Any]], left_out: int) -> None:
     from crawl_pipeline.cli.output import table_lines
 
     others = f" --all shows {left_out:,} more." if left_out else ""

@@ -89,7 +89,7 @@ def command(
                 say("[]")
 
 
-def _results(day: "OpenDay", sql: str, arguments: list[str]) -> "Iterator[duckdb.DuckDBPyRelation]":
+def _results(day: OpenDay, sql: str, arguments: list[str]) -> Iterator[duckdb.DuckDBPyRelation]:
     from crawl_pipeline.query.cookbook import examples, find_example
 
     if re.search("[\ud800-\udfff]", "".join([sql, *arguments])):

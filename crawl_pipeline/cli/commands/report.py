@@ -50,7 +50,7 @@ def command(
     say(str(target or report))
 
 
-def _bring_up_to_date(plan: "Plan", day: str) -> "Plan":
+def _bring_up_to_date(plan: Plan, day: str) -> Plan:
     """Builds the day's report if it is stale, after the earlier days that it is compared with."""
     from crawl_pipeline.assets.staleness import Plan, State
     from crawl_pipeline.warehouse.site import Site

@@ -110,7 +110,7 @@ def decode_body(message: Message) -> tuple[bytes, bool]:
             break
         try:
             body = _decompress(body, codec or codecs.pop())
-        except (OSError, zlib.error):
+        except OSError, zlib.error:
             continue
     if len(body) > MAX_BODY_BYTES:
         raise BadPageError(TOO_LARGE)

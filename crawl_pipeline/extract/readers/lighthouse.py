@@ -101,7 +101,7 @@ def _device(report: dict[str, Any]) -> str:
 def _number(value: Any) -> float | None:
     try:
         return None if isinstance(value, bool) else float(value)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None
 
 
@@ -109,5 +109,5 @@ def _time(value: Any) -> datetime | None:
     try:
         time = datetime.fromisoformat(value)
         return time.astimezone(UTC).replace(tzinfo=None) if time.tzinfo else None
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return None

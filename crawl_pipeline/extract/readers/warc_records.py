@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from compression.zstd import ZstdError
 from typing import IO, Any, NamedTuple
 
 from isal import isal_zlib
-from zstandard import ZstdError
 
 from crawl_pipeline.errors import UnreadableError
 from crawl_pipeline.extract.readers.http import END_OF_HEAD
@@ -71,7 +71,7 @@ def read_records(file: IO[bytes]) -> Iterator[WarcRecord]:
         raise UnreadableError(f"the WARC is corrupt near byte {offset:,} ({error}). {_ADVICE}") from None
 
 
-def _read_record(stream: "_Stream", offset: int) -> WarcRecord:
+def _read_record(stream: _Stream, offset: int) -> WarcRecord:
     version, *lines = stream.read_head().decode(errors="replace").split("\n")
     if not _VERSION_LINE.fullmatch(version):
         raise ValueError("no record starts where the one before it says that it ends")

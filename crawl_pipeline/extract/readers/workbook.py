@@ -23,7 +23,7 @@ def is_workbook(path: Path) -> bool:
     try:
         with ZipFile(path) as archive:
             return "xl/workbook.xml" in archive.namelist()
-    except (BadZipFile, NotImplementedError, ValueError):
+    except BadZipFile, NotImplementedError, ValueError:
         return False
 
 
@@ -36,7 +36,7 @@ def sheets_as_csv(path: Path, folder: Path) -> Iterator[tuple[str, Path]]:
                 is_shown = sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
                 if is_shown and _write_sheet(workbook, index, target := folder / f"{index}.csv"):
                     yield sheet.name, target
-    except (CalamineError, BadZipFile, zlib.error, EOFError):
+    except CalamineError, BadZipFile, zlib.error, EOFError:
         raise UnreadableError("the workbook is cut short or damaged. Copy or export it again.") from None
 
 

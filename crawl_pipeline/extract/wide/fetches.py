@@ -75,7 +75,7 @@ def _reloads(own: Columns, target: Columns, delays: pa.Array) -> pa.Array:
     """Whether a refresh waits, and then loads the same page again. One that does not wait always redirects."""
     waits = pc.and_(pc.greater(delays, 0), target["normalized"].is_valid()).fill_null(False)
     pages, targets = (forms["normalized"].filter(waits).to_pylist() for forms in (own, target))
-    return pc.replace_with_mask(waits, waits, pa.array(map(urls.is_reload, pages, targets), pa.bool_()))
+    return pc.replace_with_mask(waits, waits, pa.array(map(urls.is_reload, pages, targets, strict=True), pa.bool_()))
 
 
 def _lendable(raw: Columns, name: str, resolved: pa.Array) -> pa.Array:

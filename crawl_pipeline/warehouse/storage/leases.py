@@ -23,7 +23,7 @@ _RENEWALS_PER_EXPIRY = 15
 _POLL_SECONDS = 0.5
 _RUN, _GC = "run", "gc"
 
-_held: ContextVar["_Lease | None"] = ContextVar("lease", default=None)
+_held: ContextVar[_Lease | None] = ContextVar("lease", default=None)
 
 
 @contextmanager

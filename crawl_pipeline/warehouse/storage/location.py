@@ -33,7 +33,7 @@ class Location:
     url: str
 
     @classmethod
-    def parse(cls, text: str, relative_to: Path = Path()) -> "Location":
+    def parse(cls, text: str, relative_to: Path = Path()) -> Location:
         scheme, is_url, rest = text.partition("://")
         if not is_url:
             return cls(str((relative_to / Path(text).expanduser()).resolve()))
@@ -43,7 +43,7 @@ class Location:
             raise PipelineError(f"{text}: this names no bucket. Write it like s3://BUCKET/FOLDER.")
         return cls(f"s3://{rest.rstrip('/')}")
 
-    def __truediv__(self, name: str) -> "Location":
+    def __truediv__(self, name: str) -> Location:
         return Location(f"{self.url}/{name}")
 
     def __str__(self) -> str:
@@ -54,10 +54,10 @@ class Location:
         return self.url.rpartition("/")[2]
 
     @property
-    def parent(self) -> "Location":
+    def parent(self) -> Location:
         return Location(self.url.rpartition("/")[0])
 
-    def is_within(self, folder: "Location") -> bool:
+    def is_within(self, folder: Location) -> bool:
         """Whether this is that location, or lies below it."""
         return f"{self}/".startswith(f"{folder}/")
 
@@ -66,7 +66,7 @@ class Location:
         return not self.url.startswith("s3://")
 
     @property
-    def filesystem(self) -> "S3":
+    def filesystem(self) -> S3:
         """The S3 client, for a location that is not local. It is imported late, since botocore is slow to load."""
         from crawl_pipeline.warehouse.storage.s3 import S3
 
