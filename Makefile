@@ -3,7 +3,7 @@ VENV := .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test test-services lint bench
+.PHONY: demo test test-services drill lint bench
 
 demo: $(VENV)/installed
 	$(BIN)/crawl-pipeline demo
@@ -14,6 +14,9 @@ test: $(VENV)/installed-test
 test-services: $(VENV)/installed-test $(VENV)/installed-celery
 	tests/services/install
 	$(BIN)/pytest -m services
+
+drill: $(VENV)/installed-test
+	$(BIN)/pytest --numprocesses auto -m '' tests/drill
 
 lint: $(VENV)/installed-lint $(VENV)/installed-celery
 	$(BIN)/ruff check .

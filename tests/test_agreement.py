@@ -141,7 +141,7 @@ def test_a_comma_beyond_the_sample_still_decides_how_numbers_are_read(tmp_path, 
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
-def test_every_row_of_a_table_can_still_be_listed(tmp_path, suffix):
+def test_settled_pages_can_still_be_counted(tmp_path, suffix):
     addresses = [*(f"{HOST}/{number}" for number in range(100)), f"{HOST}/x/../1#top"]
     files = [tmp_path / f"{number}.{suffix}" for number in (1, 2)]
     for file, listed in zip(files, (addresses[1:], addresses), strict=True):
@@ -149,8 +149,9 @@ def test_every_row_of_a_table_can_still_be_listed(tmp_path, suffix):
     with ExitStack() as resources:
         db, (_, now) = sides.open_sides([Location(str(file)) for file in files], SiteSettings(), "1GB", resources)
         assert now.crawl.settled > 80
-        assert db.execute("from main.all_urls").fetchall() == [(url,) for url in addresses]
-        assert db.count("previous.all_urls") == 100
+        assert db.count("settled_pages where is_indexable") == now.crawl.settled
+        listed = db.execute("select url from settled_pages union all select final_url from snapshot").fetchall()
+        assert sorted(listed) == sorted((url,) for url in addresses[:-1])
 
 
 def test_tables_that_would_outgrow_the_memory_are_read_the_long_way(tmp_path, both_ways, monkeypatch):

@@ -1,6 +1,7 @@
 """Running the files in sql/ on DuckDB."""
 
 import glob
+import itertools
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,8 @@ from crawl_pipeline.runtime.workers import usable_cores
 from crawl_pipeline.warehouse.field_lines import with_field_lines
 from crawl_pipeline.warehouse.storage.checksums import refuse_damaged
 from crawl_pipeline.warehouse.storage.location import Location
+
+_TINY_BYTES = 2**18
 
 
 class Layout(StrEnum):
@@ -51,6 +54,11 @@ def declared_schema(table: Table) -> str:
     return f"map {{{', '.join(map(entry, table))}}}"
 
 
+def _is_tiny(files: Sequence[Path | Location]) -> bool:
+    is_local = all(isinstance(file, Path) or file.is_local for file in files)
+    return is_local and sum(Path(str(file)).stat().st_size for file in files) <= _TINY_BYTES
+
+
 def _named_in(query: str, params: Mapping[str, Any]) -> dict[str, Any]:
     named = set(re.findall(r"\$(\w+)", query))
     return {name: value for name, value in params.items() if name in named}
@@ -62,6 +70,7 @@ class Database:
     def __init__(self, memory_limit: str, own_fields: Fields = (), threads: int | None = None) -> None:
         self.own_fields = own_fields
         self.memory_limit = memory_limit
+        self._serials = itertools.count()
         self._resources = ExitStack()
         spill = self._resources.enter_context(scratch_folder())
         config: dict[str, Any] = {"temp_directory": str(spill), "autoinstall_known_extensions": False}
@@ -165,7 +174,14 @@ class Database:
         refuse_damaged(files)
         # A folder named like `site=007` must not become a column.
         query = f"from read_parquet($files, hive_partitioning = false, schema = {declared_schema(table)})"
-        self.connection.sql(query, params={"files": [literal_path(file) for file in files]}).create_view(name)
+        paths = [literal_path(file) for file in files]
+        if _is_tiny(files):
+            # Each mention of a Parquet view takes milliseconds to plan, which is more than loading a tiny file once.
+            loaded = f"loaded_{next(self._serials)}"
+            self.execute(f"create table {loaded} as {query}", files=paths)
+            self.connection.execute(f"create or replace view {name} as from {loaded}")
+        else:
+            self.connection.sql(query, params={"files": paths}).create_view(name)
 
     def declared(self, sql: str, table: Table) -> str:
         """Returns a query that gives a model's rows with just the declared columns, in their declared types."""

@@ -38,7 +38,7 @@ class TableSide(NamedTuple):
 def open_tables(db: Database, files: list[Source], settings: SiteSettings) -> list[TableSide] | None:
     """Makes a merged crawl's views for each file, in SCHEMAS. Returns None if the files must be read as any others.
 
-    Those lack the settled rows, so the view `all_urls` gives every row's address as written. It reads the file again.
+    Those lack the settled rows, which the view `settled_pages` reads again from the later file, to count them.
     Bad input is left to that way too, so that it is explained in one place.
     """
     with suppress(UnreadableError, NoCrawlError, MemoryError), explained_file_errors():
@@ -52,8 +52,6 @@ def _open_tables(db: Database, files: list[Source], settings: SiteSettings) -> l
         with db.schema(schema):
             if not (reader := view_snapshot_table(db, file)):
                 return None
-            urls = f"select {reader.address} as url from {schema}.source"
-            db.execute(f"create view all_urls as from ({urls}) where url is not null")
             readers[schema] = reader
     most_unsettled = bytes_in(db.memory_limit) // _BYTES_PER_UNSETTLED_ROW
     agreement = find_agreement(db, SCHEMAS, (settings.lcp_tolerance_ms, settings.score_tolerance), most_unsettled)
@@ -74,13 +72,20 @@ def _open_tables(db: Database, files: list[Source], settings: SiteSettings) -> l
         pages.clear()
         pa.default_memory_pool().release_unused()
         db.release_memory()
+    settled = f"from main.source where not ({_is_unsettled(readers['main'], agreement)})"
+    db.execute(f"create view settled_cells as with batch as ({settled}) {readers['main'].cells}")
+    db.view("settled_pages", "readers/settled_pages")
     return sides
+
+
+def _is_unsettled(reader: TableReader, agreement: Agreement) -> str:
+    return f"hash({reader.address}) >> {agreement.shift} in (from unsettled)"
 
 
 def _unsettled_pages(
     db: Database, schema: str, reader: TableReader, agreement: Agreement, shaping: Shaping
 ) -> list[pa.Table]:
-    unsettled = f"{schema}.source where hash({reader.address}) >> {agreement.shift} in (from unsettled)"
+    unsettled = f"{schema}.source where {_is_unsettled(reader, agreement)}"
     # One batch is widened while the next is looked for.
     with db.joins_as_written(), ThreadPoolExecutor(1) as thread:
         batches = reader.rows(unsettled, sound_elsewhere=agreement.settled)

@@ -65,13 +65,13 @@ def track(db: Database, now: Crawl, settings: SiteSettings, moment: Moment, of_a
     db.execute(sql_text("models/incidents/macros"))
     _declare_mutes(db, settings, moment.day)
     _open_earlier(db, moment.earlier)
-    if not now.settled:
+    if now.settled is None:
         db.execute("create view settled_pages as select '' as url, '' as template, true as is_indexable where false")
     db.view("site_pages", "models/incidents/site_pages")
     with db.in_any_order():
         make("damage", "sightings", "healed", "held", "echoes", "cut_off")
         db.execute("create view followers as from echoes union all from cut_off")
-        make("roots")
+        make("roots", "census", "mentions", "healthy")
         _choose_places(db, params)
         make("placed", "groups", "members", "ill_pages", "tallies", "sized")
         db.table("incident_rows", "models/incidents/incidents", **params)
@@ -107,8 +107,6 @@ def _open_earlier(db: Database, folder: Location | None) -> None:
 
 def _choose_places(db: Database, params: dict[str, Any]) -> None:
     """Fills `chosen` with the places in which each lot's damage stands out, the best first."""
-    db.table("mentions", "models/incidents/mentions", **params)
-    db.table("healthy", "models/incidents/healthy", **params, is_needed=db.count("roots") > 0)
     db.execute(
         "create table chosen (lot varchar, place struct(type varchar, value varchar), coverage double, round int)"
     )

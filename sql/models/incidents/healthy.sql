@@ -1,7 +1,6 @@
 -- One row per place, with how many undamaged pages it has. A large site is sampled.
 with sampled as (
-    select url, template from site_pages
-    where $is_needed and is_indexable and hash(url) % $stride = 0
+    select unnest(census.sampled, max_depth := 2) from census where exists (select 1 from roots)
 ),
 
 mentions as (

@@ -5,10 +5,9 @@ with places as materialized (
 
 site as materialized (
     select
-        count(*) as working,
-        count(*) filter (is_indexable)
-        + (select count(distinct url) from ill_pages where is_lost and was_indexable) as indexable
-    from site_pages
+        working,
+        census.indexable + (select count(distinct url) from ill_pages where is_lost and was_indexable) as indexable
+    from census
 ),
 
 place_sizes as (
@@ -51,13 +50,21 @@ weighed as materialized (
     left join incidents_before as earlier using (id)
 ),
 
+sampled_segments as (
+    select segment_of(page.url) as segment, count(*) as sampled
+    from (select unnest(census.sampled) as page from census)
+    group by segment
+),
+
+-- Counting a segment's pages takes a pass over the site, which is spared if the sample shows it to be far too large.
 by_segment as materialized (
     select id, segment, least(count(*), any_value(mass)) as segment_mass
     from ill_pages
     inner join weighed using (id)
+    left join sampled_segments using (segment)
     where was_indexable and mass >= $critical_pages and mass < $site_share * (select indexable from site)
     group by id, segment
-    having count(*) >= $critical_pages
+    having count(*) >= greatest($critical_pages, $segment_share * $stride * (any_value(sampled) - 5) / 4)
 ),
 
 segment_sizes as (
