@@ -8,7 +8,7 @@ import typer.main
 
 import crawl_pipeline
 from crawl_pipeline.cli import app
-from crawl_pipeline.model import tables
+from crawl_pipeline.model import incident_tables, tables
 from crawl_pipeline.query.asking import PUBLIC_VIEWS
 from tests.support import Folder, small_site
 
@@ -26,7 +26,9 @@ SOURCES = {
     "changes": ((tables.CHANGES,), None),
     "redirect_diff": ((tables.REDIRECT_DIFF,), None),
     "broken_links": ((tables.BROKEN_LINKS,), None),
-    "findings": ((), None),
+    "findings": ((incident_tables.FINDINGS[1:],), None),
+    "incidents": ((incident_tables.INCIDENTS,), None),
+    "incident_pages": ((incident_tables.INCIDENT_PAGES,), None),
     "segments": ((), None),
     "history": ((tables.snapshot(()),), "snapshot"),
     "diff_history": ((tables.DIFF,), "diff"),
@@ -43,18 +45,9 @@ JOINED = {
     "dst_indexed": "Whether that is in `pages`, by normid",
     "day": "The day of the crawl",
     "kind": "What happened: see [Kinds of finding](#kinds-of-finding)",
-    "direction": "`worse`, `better` or `neutral`",
-    "severity": "`critical`, `warning` or `info`",
-    "label": "The kind, in words",
     "url": "The URL concerned",
-    "value_before": "What it was",
-    "value_now": "What it is",
     "pages": "How many pages it covers",
-    "linked_from": "For a broken link, the best ranked pages that hold it",
-    "pagerank": "The PageRank at stake",
-    "link_score": "The same, from 0 to 100",
     "segment": "The part of the site",
-    "tentative": "Whether it rests on a single Lighthouse run",
     "changed": "Its pages that changed",
     "appeared": "Those that appeared",
     "disappeared": "Those that disappeared",
@@ -73,7 +66,7 @@ def views():
     with tempfile.TemporaryDirectory() as folder:
         project = Folder(folder)
         project.crawl("2026-03-01", small_site())
-        project.build()
+        project.build(asset="incidents")
         connection = crawl_pipeline.connect(project=folder)
         columns = {
             view: dict(row[:2] for row in connection.sql(f"describe {view}").fetchall()) for view in PUBLIC_VIEWS

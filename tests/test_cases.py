@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from crawl_pipeline.warehouse.database import Database
+from crawl_pipeline.model.kinds import kinds
 from tests.support import HOST, html, redirect, request, response
 
 VIEWS = {"diff", "changes", "redirect_diff", "broken_links", "findings"}
@@ -76,6 +76,7 @@ def test_case(project, name):
     for day, side in (("2026-03-01", "before"), ("2026-03-02", "now")):
         write_day(project, day, case.get("both", {}) | case.get(side, {}))
     size_ratio = project.build().checks[-1]
+    project.build(asset="incidents")
 
     assert case.keys() & {"diagnosis", *VIEWS}
     if "diagnosis" in case:
@@ -90,9 +91,9 @@ def test_case(project, name):
 
 
 def test_the_cases_cover_every_kind_of_finding_and_every_reason():
-    with Database("1GB") as db:
-        kinds = {row["kind"] for row in db.rows("views/finding_kinds")}
-    assert {row["kind"] for case in CASES.values() for row in case.get("findings", ())} == kinds
+    assert {row["kind"] for case in CASES.values() for row in case.get("findings", ())} == {
+        kind.kind for kind in kinds(())
+    }
     reasons = {row.get("reason") for case in CASES.values() for row in case.get("diff", ())}
     assert reasons >= {"respelled", "redirects", "fetch_failed", "blocked", "unlinked", "not_crawled", "new", "NULL"}
 

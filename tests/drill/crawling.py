@@ -21,7 +21,9 @@ def choose(site, fault, day):
         return fitting
     seed = f"{fault.get('seed')} {day if fault.get('anew') else ''}"
     shuffled = sorted(set(fitting) - {site.home}, key=lambda url: random.Random(f"{seed} {url}").random())
-    count = fault.get("count") or fault.get("daily", 0) * (day - fault["from"] + 1) or fault["share"] * len(shuffled)
+    count = (
+        fault.get("count") or fault.get("daily", 0) * (day - fault.get("from", 1) + 1) or fault["share"] * len(shuffled)
+    )
     return shuffled[: round(count)]
 
 

@@ -4,7 +4,9 @@ A story has a `site` (a shape of sites.py and a size) and a number of `days`, of
 `faults` hold from day `from` to day `to`, or `on` the days listed; crawling.py reads them. `churn` pages leave each day
 and as many arrive, and a `new_section` is added on a day. `alerts` lists every incident's event that is expected, by
 `day` and `event`, with some words that it `says`. Its pages must be those of the fault numbered `fault`, with the pages
-that this cut off. A story with no `alerts` must raise none of any kind.
+that this cut off, but for so many `other_urls`: a failing robots.txt, the targets of redirects, or pages that churn took
+out of a lost section on the same day. `open` critical incidents are left at the end. A story with no `alerts` must raise
+none of any kind.
 
 `make drill` plays them all, and the other tests play those that are `quick`.
 """
@@ -104,12 +106,12 @@ def test_story(project, name):
             assert "alerts" in story or not alerts, (day, alerts)
             told = [incident for alert in alerts for incident in alert["incidents"]]
             expected = [each for each in story.get("alerts", ()) if each["day"] == day]
-            assert len(told) == len(expected), (day, told, project.query("from incidents"))
+            assert len(told) == len(expected), (day, project.rows("select event, summary from incidents"))
             for each in expected:
                 found = [
                     one for one in told if one["event"] == each["event"] and each.get("says", "") in one["summary"]
                 ]
-                assert len(found) == 1, (day, each, told)
+                assert len(found) == 1, (day, each, [one["summary"] for one in told])
                 if each["event"] != "resolved":
                     pages = project.query(f"select url from incident_pages where id = '{found[0]['id']}'")
                     others = {page["url"] for page in pages} ^ damaged_by(story["faults"][each.get("fault", 1) - 1])

@@ -69,8 +69,8 @@ def track(db: Database, now: Crawl, settings: SiteSettings, moment: Moment, of_a
         db.execute("create view settled_pages as select '' as url, '' as template, true as is_indexable where false")
     db.view("site_pages", "models/incidents/site_pages")
     with db.in_any_order():
-        make("damage", "sightings", "healed", "held", "echoes", "cut_off")
-        db.execute("create view followers as from echoes union all from cut_off")
+        make("damage", "sightings", "healed", "held")
+        _find_followers(db)
         make("roots", "census", "mentions", "healthy")
         _choose_places(db, params)
         make("placed", "groups", "members", "ill_pages", "tallies", "sized")
@@ -103,6 +103,15 @@ def _open_earlier(db: Database, folder: Location | None) -> None:
     db.parquet_view("members_before", [folder / INCIDENT_PAGES_FILE] if folder else [], incident_tables.INCIDENT_PAGES)
     db.parquet_view("stored_incidents", [folder / INCIDENTS_FILE] if folder else [], incident_tables.INCIDENTS)
     db.table("incidents_before", "models/incidents/earlier")
+
+
+def _find_followers(db: Database) -> None:
+    """Makes the table `followers`, of the findings that are only consequences of another."""
+    db.table("followers", "models/incidents/echoes")
+    db.table("lost_links", "models/incidents/lost_links")
+    for hubs in ("failed_hubs", "dropped_hubs") if db.count("lost_links") else ():
+        db.table("hubs", f"models/incidents/{hubs}")
+        db.execute(f"insert into followers {db.text('models/incidents/cut_off')}")
 
 
 def _choose_places(db: Database, params: dict[str, Any]) -> None:

@@ -1,7 +1,10 @@
 -- One row per finding of an earlier incident that is still remembered, with whether its page is well again.
 -- Only what is critical and not muted is remembered for good.
 with remembered as (
-    select members_before.*
+    select
+        members_before.*,
+        -- A link to a page that refused the crawler is broken only for as long as that lasts.
+        if(incident.cause = 'refused' and members_before.cause = 'broken_link', 'refused', members_before.cause) as ill_of
     from members_before
     inner join incidents_before as incident using (id)
     where
@@ -28,7 +31,7 @@ judged as (
         indexable,
         outcome is not null as is_met,
         may_be_linked,
-        healed is null and case cause
+        healed is null and case ill_of
             when 'refused' then outcome = 'answer' and not is_refusal(status)
             when 'broken_link'
                 then works or (not may_be_linked and (select count(*) from lost) * 4 < (select count(*) from snapshot))
@@ -43,8 +46,8 @@ judged as (
                 then works and hops <= greatest(1, try_cast(regexp_extract(value_before, '(\d+) hops', 1) as integer))
             when 'slower' then if(
                 kind = 'slower',
-                round(lcp_ms) <= try_cast(split_part(value_before, ' ', 1) as double) + $lcp_tolerance,
-                round(composite, 1) >= try_cast(value_before as double) - $score_tolerance
+                is_back(round(lcp_ms), first_number(value_before, ''), first_number(value_now, ''), $lcp_tolerance),
+                is_back(-round(composite, 1), -first_number(value_before, ''), -first_number(value_now, ''), $score_tolerance)
             )
             when 'blocked' then outcome in ('answer', 'failed')
             when 'unlinked' then outcome in ('answer', 'failed')
@@ -66,7 +69,7 @@ finished as (
 )
 
 select
-    * exclude (works, hops, indexable, is_met, may_be_linked, heals) replace (
+    * exclude (ill_of, works, hops, indexable, is_met, may_be_linked, heals) replace (
         if(heals or (healed is null and id in (select id from finished)), $day::date, healed) as healed,
         if(healed is null and not is_met, coalesce(unseen_since, $day::date), null) as unseen_since,
         case

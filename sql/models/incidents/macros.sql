@@ -65,6 +65,11 @@ create macro lot_of(cause, why, mute) as concat_ws(chr(31), cause, coalesce(why,
 
 create macro is_refusal(status) as coalesce(status in (401, 403, 429), false);
 
+-- Whether a measurement that rose has come down again: to within the tolerance, or three quarters of the way.
+create macro is_back(value_today, value_before, value_risen, tolerance) as (
+    value_today <= value_before + greatest(tolerance, (value_risen - value_before) / 4)
+);
+
 create macro is_due(day, forget_through) as coalesce(day <= forget_through::date, false);
 
 create macro thousands(number) as format('{:,}', number::bigint);

@@ -25,14 +25,27 @@ offsets (cause, kind) as (
 ),
 
 -- Folders that differ only in a number count as one, as /2026/12/ and /2027/01/ do.
-arrivals as (
-    select id, count(distinct url) as arrived
+gains as materialized (
+    select id, url, reach, numberless(segment) as segment
     from finding_rows
     inner join offsets using (kind)
     inner join (select id, cause, reach from tallies) using (cause)
+),
+
+segments_cut_off as (
+    select distinct id, numberless(segment) as segment from ill_pages where not is_root
+),
+
+arrivals as (
+    select id, count(distinct url) as arrived
+    from gains
+    left join segments_cut_off using (id, segment)
     where
-        reach.type = 'template' or is_in(reach, url, null)
-        or (reach.type in ('path', 'folder') and is_in(place_of(reach.type, numberless(reach.value)), numberless(url), null))
+        segments_cut_off.id is not null or reach.type = 'template' or is_in(reach, url, null)
+        or (
+            reach.type in ('path', 'folder')
+            and is_in(place_of(reach.type, numberless(reach.value)), numberless(url), null)
+        )
     group by id
 ),
 
