@@ -3,5 +3,5 @@
 import subprocess
 import sys
 
-for name in ("extraction", "diff", "pagerank", "queries", "increment", "commands", "sensor", "scale"):
+for name in ("extraction", "diff", "incidents", "pagerank", "queries", "increment", "commands", "sensor", "scale"):
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=True)

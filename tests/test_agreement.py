@@ -11,7 +11,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from crawl_pipeline.assets.diff import agreement, sides
-from crawl_pipeline.cli.commands import diff
+from crawl_pipeline.cli import diffing
 from crawl_pipeline.extract.readers import exports
 from crawl_pipeline.extract.wide import columns
 from crawl_pipeline.model import urls
@@ -79,7 +79,7 @@ def write(path, rows, seed):
 def both_ways(project, monkeypatch):
     """Returns how many pages were settled, once it has seen that the long way gives the same."""
     project.settings("[sites.example.fields]\nprice = { column = 'price', type = 'number', tolerance = 0.5 }")
-    monkeypatch.setattr(diff, "_FINDINGS_SHOWN", 10_000)
+    monkeypatch.setattr(diffing, "_LINES_SHOWN", 10_000)
     monkeypatch.setattr(agreement, "_BATCH_ROWS", 64)
     open_tables, opened = sides.open_tables, []
 
@@ -170,7 +170,7 @@ def test_two_days_in_a_row_reuse_their_diff_only_while_it_answers_the_question(p
             day, small_site(p1=response("/p1", html(title)), p2=response("/p2", status=500 if lcp > 900 else 200))
         )
         (project.day(day) / "speed.csv").write_text(f"url,lcp_ms\n{HOST}/p3,{lcp}")
-    project.build()
+    project.build(asset="incidents")
 
     def output(*arguments):
         return project.cli("diff", *arguments, "--out", project.path / "o.csv"), (project.path / "o.csv").read_text()

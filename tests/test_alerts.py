@@ -4,7 +4,6 @@ import shutil
 from datetime import UTC, date, datetime, timedelta
 from unittest import mock
 
-import duckdb
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,7 +82,7 @@ def test_a_failed_check_is_sent_once_with_diagnosis_pages_and_report(project, ho
     (message,) = hook.delivered
     (alert,) = message["alerts"]
     assert message["title"] == f"example {SECOND}: size_ratio failed"
-    assert "8 pages changed title" in alert["problems"][0]["diagnosis"]
+    assert "8 of 11 pages changed title" in alert["problems"][0]["diagnosis"]
     assert {page["url"] for page in alert["pages"]} == {f"{HOST}/p{number}" for number in range(8)}
     assert alert["report_url"] == f"https://reports.example.com/sites/example/{SECOND}/report.html"
     for part in (alert["problems"][0]["diagnosis"], alert["report_url"], f"{HOST}/p0 (Page 0 -> Untitled)"):
@@ -211,7 +210,7 @@ def test_only_something_new_brings_a_follow_up(project, hook):
     assert [problems for *_, problems in hook.alerts] == [["missing_crawl"], *[["critical_findings"]] * 2]
     alerts = [message["alerts"][0] for message in hook.delivered]
     assert [(alert["day"], alert["follow_up"]) for alert in alerts] == [(SECOND, False), (SECOND, True), (SECOND, True)]
-    assert [page["url"] for page in alerts[2]["pages"] if page["severity"] == "critical"] == [f"{HOST}/p0"]
+    assert [incident["summary"] for incident in alerts[2]["incidents"]] == [f"{HOST}/p0 became noindex."]
     assert len({message["idempotency_key"] for message in hook.delivered}) == 3
 
 
@@ -315,16 +314,14 @@ def test_with_nothing_new_no_day_is_opened_and_nothing_is_written(project, hook)
     assert project.stamps() == before
 
 
-def test_a_day_whose_report_keeps_failing_is_alerted_in_full_and_searched_once(project, hook):
+def test_a_day_whose_report_keeps_failing_is_alerted_in_full_and_once(project, hook):
     crawl_and_build(project, FIRST, small_site())
     project.crawl(SECOND, HOME_DOWN)
-    for asset in ("pagerank", "diff"):
-        build(project, SECOND, asset=asset)
+    build(project, SECOND, asset="incidents")
     note(project, SECOND)
     tick(project)
-    with mock.patch("duckdb.connect", side_effect=AssertionError):
-        tick(project, minutes=1)
-    assert hook.alerts == [("example", SECOND, ["critical_findings", "failed_run"])]
+    tick(project, minutes=1)
+    assert hook.alerts == [("example", SECOND, ["failed_run", "critical_findings"])]
 
 
 def test_a_queued_alert_is_dropped_when_a_late_day_makes_its_diff_stale(project, hook):
@@ -350,13 +347,11 @@ def test_deleting_crawls_and_rebuilding_repeats_nothing(project, hook):
     assert hook.alerts == [("example", SECOND, ["critical_findings"])]
 
 
-def test_findings_that_cannot_be_read_for_a_moment_are_not_lost(project, hook):
+def test_an_alert_needs_no_query(project, hook):
     crawl_and_build(project, FIRST, small_site())
     crawl_and_build(project, SECOND, HOME_DOWN)
-    with mock.patch("duckdb.connect", side_effect=duckdb.InvalidInputException("No magic bytes found")):
-        (fault,) = notify(Project.open(project.path), now=NOON)
-    assert "No magic bytes" in fault
-    tick(project)
+    with mock.patch("duckdb.connect", side_effect=AssertionError):
+        tick(project)
     assert hook.alerts == [("example", SECOND, ["critical_findings"])]
 
 

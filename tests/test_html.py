@@ -89,7 +89,7 @@ def test_robots_rules(text, noindex, nofollow):
     [
         (b"<div>" * 1_000_000, "tags"),
         (b"<a href=x></a>" * 100_001, "links"),
-        (b"<p><a href=" + b"x" * 60_000 + b">" + b"<p>x" * 90_000, "longer in all"),
+        (b"<a href=x><object>" * 200 + b"x" * 400_000, "longer in all"),
         (b"<p>" + b"".join(b"<b a=%d>" % n for n in range(400)) + b"<p>x" * 900_000, "unclosed"),
     ],
     ids=len,
@@ -97,6 +97,12 @@ def test_robots_rules(text, noindex, nofollow):
 def test_pages_past_a_limit_are_refused(body, cause):
     with pytest.raises(BadPageError, match=cause):
         parse_page(body)
+
+
+def test_an_unclosed_link_is_not_repeated_without_end():
+    page = parse_page(b"<p><a href=" + b"x" * 60_000 + b">" + b"<p>x" * 90_000 + b"<a href=last>")
+    assert page.size < 2**21
+    assert page.hrefs[-1] == "last"
 
 
 @pytest.mark.parametrize("empty", ['<script src="a/b>c"/>', "<title/>", "<textarea />", "<a id='x'/>", "<iframe/>"])

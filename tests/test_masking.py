@@ -64,11 +64,12 @@ def test_a_long_url_of_doubtful_names_is_quick():
     assert time.process_time() - started < 5
 
 
-def test_an_alert_is_still_known_by_its_exact_urls():
+def test_every_part_of_an_alert_is_masked():
     page = {"severity": "critical", "kind": "blocked", "label": "Blocked", "url": f"/?token={TOKEN}", "detail": ""}
-    alert = Alert("example", FIRST, {"size_ratio": f"as in {page['url']}"}, [page])
+    incident = {"id": "1a", "event": "opened", "summary": f"{page['url']} became noindex."}
+    alert = Alert("example", FIRST, {"size_ratio": f"as in {page['url']}"}, [page], incidents=[incident])
     message = message_about([alert], "warehouse")
-    assert alert.subjects == {"size_ratio", f"blocked /?token={TOKEN}"}
+    assert alert.subjects == {"size_ratio", "opened 1a"}
     assert message.idempotency_key == fingerprint(["warehouse", "example", FIRST, sorted(alert.subjects)])
     assert TOKEN not in repr(message)
 

@@ -53,7 +53,7 @@ def test_sample_pairs(project, samples, name, expected):
         (shutil.copytree if side.is_dir() else shutil.copy)(side, project.day(day) / side.name)
     project.build()
     assert project.rows(FINDINGS) == [(kind, f"https://shop.example{path}") for kind, path in expected]
-    printed = cli("diff", *pair).out
+    printed = cli("diff", *pair).out.split("The gravest findings:")[-1]
     assert sum(line.startswith("  ") for line in printed.splitlines()) == len(expected)
 
 

@@ -2,10 +2,11 @@
 
 import shutil
 
+import duckdb
 import polars
 import pytest
 
-from crawl_pipeline.warehouse import database
+from crawl_pipeline.model import kinds
 from tests.support import HOST, cli, html, response, small_site
 
 ONE, TWO, THREE = "2026-03-01", "2026-03-02", "2026-03-03"
@@ -201,10 +202,9 @@ def test_a_kind_of_finding_that_is_not_declared_is_an_error(project, monkeypatch
     project.crawl(ONE, small_site())
     project.crawl(TWO, small_site(p1=response("/p1", status=500)))
     project.build()
-    text = database.sql_text
-    monkeypatch.setattr(database, "sql_text", lambda name: text(name).replace("('became_error',", "('other',"))
-    result = project.cli("query", "select count(*) from findings")
-    assert result.code == 2 and "became_error is not declared" in result.err
+    monkeypatch.setattr(kinds, "_KINDS", [kind for kind in kinds.kinds(()) if kind.kind != "became_error"])
+    with pytest.raises(duckdb.Error, match="became_error is not declared"):
+        project.build(asset="findings")
 
 
 def test_numbers_as_shops_write_them_and_a_field_that_is_removed(project):

@@ -141,7 +141,7 @@ def test_a_refused_diff_is_absent_and_not_empty(project):
     project.crawl(DAYS[0], small_site())
     (project.crawl(DAYS[1], small_site()).parent / "scope.json").write_text('{"depth": 2}')
     assert project.cli("report").code == 1
-    result = project.cli("query", "FROM Findings")
+    result = project.cli("query", "FROM Diff")
     assert result.code == 2
     assert "the scope changed" in result.err
     assert project.rows("select count(*) from pages") == [(11,)]

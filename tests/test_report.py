@@ -41,7 +41,8 @@ def test_a_bad_day_is_told_in_every_section(project):
     broken = {"p1": response("/p1", html("Page 1"), 500), "p3": redirect("/p3", "/p2")}
     project.crawl(DAYS[1], small_site(p4=response("/p4", html("Page four", ["/p6"])), **popular, **broken))
     page = report(project)
-    assert texts(page, "h1") == ["1 critical problem and 1 warning"]
+    assert texts(page, "h1") == ["1 critical incident"]
+    assert texts(page, ".incidents li") == [f"critical {HOST}/p1 began to answer 500. New today"]
     assert texts(page, ".lead") == ["Look in ones (1 critical)."]
     assert texts(page, ".shares li") == ["8 unchanged", "2 changed", "0 appeared", "1 disappeared"]
     assert len(page.css(".checks .good")) == 5

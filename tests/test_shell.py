@@ -95,6 +95,8 @@ def test_the_terminal_has_completion_timing_and_history(built, tmp_path):
     with terminal(built, tmp_path) as (press, _):
         press("select 4200", "url_pagerank")  # suggested from the history
         press("\x03", "sql>")
+        # That prompt may be the abandoned line drawn again, and Ctrl-D is lost until the next one is up.
+        press("select 6 * 7;\r", r"42.*\d\.\d{3} s.*sql>")
 
 
 def test_ctrl_c_stops_the_query_and_not_the_shell(built, tmp_path):

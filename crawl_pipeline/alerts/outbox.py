@@ -1,6 +1,6 @@
 """Works out a site's alerts from its records, so that one that is no longer true is never sent."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -34,10 +34,17 @@ class _Backlog(BaseModel):
     is_backfill: bool
 
 
+class _BuiltDay(BaseModel):
+    """This spares reading a day's records, as long as its stamp stands and every receiver has had its subjects."""
+
+    stamp: str
+    subjects: list[str]
+
+
 class _OutboxFile(BaseModel):
     watched_since: AwareDatetime
     backlog: _Backlog
-    settled: dict[str, str] = {}  # A stamp of each built day of which every receiver has heard all.
+    built: dict[str, _BuiltDay] = {}
 
 
 @dataclass
@@ -79,8 +86,11 @@ class _Outbox:
 
     def refresh(self) -> list[Alert]:
         stamps = {day: self._stamp(day) for day in self._days}
-        settled = {day: stamp for day, stamp in self._stored.get("settled", {}).items() if stamp == stamps.get(day)}
-        unsettled = sorted({*self._days, *self._failures} - settled.keys())
+        built = {
+            day: entry for day, entry in self._stored.get("built", {}).items() if entry["stamp"] == stamps.get(day)
+        }
+        settled = {day for day, entry in built.items() if self._is_told(day, entry["subjects"])}
+        unsettled = sorted({*self._days, *self._failures} - settled)
         unbuilt = [day for day in unsettled if self._plan.stale_assets(day) and not self._is_stuck(day)]
         backlog = self._backlog(unbuilt)
         is_patient = self._now - datetime.fromisoformat(backlog["changed"]) < PATIENCE
@@ -88,10 +98,10 @@ class _Outbox:
         alerts = {}
         for day in unsettled:
             alert = self._alert(day)
-            if not any(ledger.unsent(alert) for ledger in self._ledgers):
-                is_in_doubt = day in self._plan.unverified or day in self._site.damage
-                if day in stamps and not (is_in_doubt or self._plan.stale_assets(day)):
-                    settled[day] = stamps[day]
+            is_in_doubt = day in self._plan.unverified or day in self._site.damage
+            if day in stamps and not (is_in_doubt or self._plan.stale_assets(day)):
+                built[day] = {"stamp": stamps[day], "subjects": sorted(alert.subjects)}
+            if self._is_told(day, alert.subjects):
                 continue
             sendable, cause = self._part_to_send(alert, unbuilt, backlog["is_backfill"]) if is_patient else (alert, "")
             if cause:
@@ -99,7 +109,7 @@ class _Outbox:
             if sendable:
                 alerts[day] = sendable
 
-        self._save({"watched_since": self._stored["watched_since"], "backlog": backlog, "settled": settled})
+        self._save({"watched_since": self._stored["watched_since"], "backlog": backlog, "built": built})
         missing = missing_crawl(self._site, self._now, datetime.fromisoformat(self._stored["watched_since"]))
         more = [missing] if missing and FAILED_CRAWL not in self._failures.get(missing.day, ()) else []
         for alert in (*more, *self._damage_alerts()):
@@ -156,16 +166,18 @@ class _Outbox:
         days = filter(is_day, damage.keys() - self._failures.keys())
         return [Alert(name, day, {UNREADABLE_FILE: damage[day]}) for day in sorted(days)]
 
+    def _is_told(self, day: str, subjects: Iterable[str]) -> bool:
+        return all(set(subjects) <= set(ledger.told(self._site.name, day)) for ledger in self._ledgers)
+
     def _is_stuck(self, day: str) -> bool:
         """Whether there is no use in waiting for the day to be built."""
         return day in self._failures or day in self._site.damage
 
     def _stamp(self, day: str) -> str:
-        """Hashes what the day's alert depends on and what each receiver has had of it, from listings alone."""
+        """Hashes what the day's alert depends on, from listings alone."""
         site = self._site
         folders = [folder_stamp(site, root, day) for root in (site.crawls, site.published, site.state)]
-        receivers = [(ledger.receiver.id, ledger.told(site.name, day)) for ledger in self._ledgers]
-        return fingerprint([folders, self._settings, self._failures.get(day), receivers])
+        return fingerprint([folders, self._settings, self._failures.get(day)])
 
     def _backlog(self, unbuilt: list[str]) -> Record:
         """Records the unbuilt days, and when that list last changed. A backfill lasts until the list is empty."""

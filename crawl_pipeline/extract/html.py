@@ -132,7 +132,7 @@ def _open_noscript(noscript: Element, page: Page) -> None:
 
 def _note_links(document: Document, page: Page) -> None:
     hrefs, texts, rels = page.hrefs, page.texts, page.rels
-    # The parser repeats an unclosed link in every later paragraph, so links can far outgrow their page.
+    # Nested links each hold the text of those within, so links can far outgrow their page.
     room = limits.MAX_BODY_BYTES
     for anchor in document.iter_elements(("a", "area")):
         href = anchor.attr("href")

@@ -25,6 +25,8 @@ REPORTS = {
     "redirect_diff": "a diff of redirects",
     "broken_links": "broken links",
     "findings": "findings",
+    "incidents": "list of incidents that",
+    "incident_pages": "incidents' pages",
     "pagerank": "PageRank",
     "segments": "segments",
     "history": "a history of pages",
@@ -38,7 +40,7 @@ def folder(tmp_path_factory):
     folder.crawl("2026-03-01", small_site())
     changed = {"p1": response("/p1", status=404), "p2": redirect("/p2", "/p3"), "p4": response("/p4", html("New"))}
     folder.crawl("2026-03-02", small_site(**changed))
-    folder.build()
+    folder.build(asset="incidents")
     return folder
 
 

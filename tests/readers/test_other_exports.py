@@ -153,7 +153,7 @@ def test_each_chunk_says_what_its_file_gave(tmp_path):
     texts = ["canonical_url", "title", "description", "h1"]
     wide = ["url", "", *(f"{number:02}" + "x" * 70 for number in range(25))]
     files = {
-        "warc": (response("/", html()).decode(), ["status", "indexable", *texts, "links"], None),
+        "warc": (response("/", html()).decode(), ["status", "indexable", *texts, "template", "links"], None),
         "lighthouse": (json.dumps(report()), ["lcp_ms", "composite"], None),
         "advertools": (as_json_lines([crawled(A, depth=1)]), ["status", *texts, "links"], ["depth"]),
         "robots": (as_json_lines([crawled(A, meta_robots="")]), ["status", "indexable", *texts, "links"], []),

@@ -17,12 +17,15 @@ from crawl_pipeline.model.manifests import Manifest
 from crawl_pipeline.warehouse.layout import Warehouse
 from crawl_pipeline.warehouse.merged import merged_files
 from crawl_pipeline.warehouse.records import read_record
-from crawl_pipeline.warehouse.site import MANIFEST, Site
+from crawl_pipeline.warehouse.site import MANIFEST, REPORT_FILE, Site
 from crawl_pipeline.warehouse.storage import checksums
 from crawl_pipeline.warehouse.storage.location import Location
 
 _REBUILD = "`crawl-pipeline run` makes it again"
 _PUBLISHED = {name for asset in ASSETS.values() for name in asset.files}
+_IN_FIRST_FORMAT = {MANIFEST, REPORT_FILE} | {
+    f"{name}.parquet" for name in ("pagerank", "snapshot", "diff", "redirect_diff", "broken_links")
+}
 
 
 class Needed(NamedTuple):
@@ -120,13 +123,13 @@ def _remedy_for_only_copy(site: Site, chunk: ListedChunk) -> str:
 
 def _expected(site: Site, day: str) -> Iterator[str]:
     """Yields the files that a stale asset should have, if it or an asset made from it was ever published."""
-    plan, published = Plan(site), site.listing(site.published, day)
+    plan = Plan(site)
     for name, asset in ASSETS.items():
         later = (ASSETS[each] for each in ASSETS if each == name or name in upstream_of(each))
-        was_built = any(file in published for each in later for file in each.files)
-        if was_built and plan.status(day, name).state is State.STALE:
-            is_first_format = (plan.published(day, name) or {}).get("format_version") == 1
-            yield from (file for file in asset.files if not (is_first_format and file == "changes.parquet"))
+        records = (site.record(site.published, day, file) for each in later for file in each.files)
+        versions = {record["format_version"] for record in records if record}
+        if versions and plan.status(day, name).state is State.STALE:
+            yield from (file for file in asset.files if max(versions) > 1 or file in _IN_FIRST_FORMAT)
 
 
 def _merged_files(warehouse: Warehouse, manifest: Manifest) -> list[Location]:
