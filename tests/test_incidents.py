@@ -126,7 +126,7 @@ def test_what_is_remembered_and_for_how_long(project, monkeypatch):
 
     gone = ["/product/", "/blog/7"]
     play(project, shop(), without(*gone), without(*gone, "/blog/8"), *[without(*gone, "/blog/8")] * 2)
-    assert project.rows("select severity, pages from incidents where state = 'open'") == [("critical", 31)]
+    assert project.rows("select severity, pages from incidents where state = 'open'") == [("critical", 32)]
     play(project, shop(["/blog/7", "/blog/8"]), shop(), shop(), first=6)
     assert project.rows("select url from findings where kind = 'became_noindex'", "--day", day(6)) == [("/blog/8",)]
     resolved = "select count(*) from incidents where kind = 'not_crawled'"

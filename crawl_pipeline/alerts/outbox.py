@@ -190,7 +190,7 @@ class _Outbox:
     def _save(self, record: Record) -> None:
         try:
             with explained_failures():
-                if record != self._stored:
+                if not record.items() <= self._stored.items():
                     self._site.project.warehouse.write_json(self._file, record)
         except PipelineError as error:
             self._queue.faults.append(f"Cannot write {self._file}. {error}")

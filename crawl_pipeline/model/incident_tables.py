@@ -26,8 +26,8 @@ FINDINGS = (
     *pick(tables.DIFF, "url_normid"),
     Column("target", "varchar", "Where the page's canonical or redirect now leads"),
     Column("target_normid", "uuid", "The normid of a redirect's target"),
-    Column("was_indexable", "boolean", "For a finding for the worse, whether the page may have been indexable"),
-    Column("template", "varchar", "For a finding for the worse, the page's template before the damage"),
+    Column("was_indexable", "boolean", "Whether the page may have been indexable before"),
+    Column("template", "varchar", "The template that it had before"),
 )
 
 

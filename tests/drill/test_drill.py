@@ -4,9 +4,9 @@ A story has a `site` (a shape of sites.py and a size) and a number of `days`, of
 `faults` hold from day `from` to day `to`, or `on` the days listed; crawling.py reads them. `churn` pages leave each day
 and as many arrive, and a `new_section` is added on a day. `alerts` lists every incident's event that is expected, by
 `day` and `event`, with some words that it `says`. Its pages must be those of the fault numbered `fault`, with the pages
-that this cut off, but for so many `other_urls`: a failing robots.txt, the targets of redirects, or pages that churn took
-out of a lost section on the same day. `open` critical incidents are left at the end. A story with no `alerts` must raise
-none of any kind.
+that this cut off, but for so many `other_urls`: a failing robots.txt, the targets of redirects, or pages that churn
+took out of a lost section on the same day. `open` critical incidents are left at the end. A story with no `alerts` must
+raise none of any kind.
 
 `make drill` plays them all, and the other tests play those that are `quick`.
 """

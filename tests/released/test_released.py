@@ -58,4 +58,6 @@ def test_it_takes_a_new_day_and_loses_nothing(project):
 def test_with_its_crawls_it_is_read_again_to_the_same_rows(project):
     write_crawls(project)
     project.run()
-    assert_as_released(project, ignored=("chunk_version", "file_offset"))
+    # Nodes are numbered in an order that follows from the chunks' versions.
+    numbers = ("prid", "url_prid", "src_prid", "dst_prid")
+    assert_as_released(project, ignored=("chunk_version", "file_offset", *numbers))

@@ -36,7 +36,7 @@ def build_findings(build: Build) -> None:
         view_events(db)
         look_across_gaps(db, diff_params(before, now, site.settings))
         db.table("foreign_hosts", "models/findings/foreign_hosts")
-        with db.in_any_order():
+        with db.in_any_order(), db.joins_as_written():
             db.table("finding_rows", "models/findings/findings", is_same_reach=has_same_reach(before.scope, now.scope))
             remember(db, build.day, previous_day, inputs["forget_through"])
 

@@ -40,5 +40,5 @@ def view_plain_findings(db: Database) -> None:
 
 def store_in_memory(db: Database, view: str) -> None:
     """Computes a view once, for a caller that reads it several times."""
-    with db.in_any_order():
+    with db.in_any_order(), db.joins_as_written():
         db.execute(f"create table stored_{view} as from {view}; create or replace view {view} as from stored_{view}")

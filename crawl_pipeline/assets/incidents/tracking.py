@@ -16,9 +16,9 @@ from crawl_pipeline.warehouse.site import INCIDENT_PAGES_FILE, INCIDENTS_FILE
 from crawl_pipeline.warehouse.storage.location import Location
 
 # Places are chosen on a sample of about this many healthy pages, and as many of each lot. Counts are always exact.
-_SAMPLE = 20_000
-# One day's damage of one kind is split into at most this many places, and the pages that are in none of them.
-_MOST_PLACES = 3
+_SAMPLE = 10_000
+# A lot is split into at most three places. Finding a fourth shows that the damage is widespread.
+_ROUNDS = 4
 # This many damaged pages with no place in common are one scattered fault. Fewer are taken to be unrelated.
 _SEVERAL = 4
 _MUTES = pa.schema({"mute": pa.int32(), "kind": pa.string(), "last_day": pa.date32(), "reason": pa.string()})
@@ -54,7 +54,6 @@ def track(db: Database, now: Crawl, settings: SiteSettings, moment: Moment, of_a
         "accept_after_days": settings.accept_after / timedelta(days=1),
         "stride": (now.facts.documents + (now.settled or 0)) // _SAMPLE + 1,
         "sample": _SAMPLE,
-        "most_places": _MOST_PLACES,
         "several": _SEVERAL,
     }
 
@@ -71,7 +70,8 @@ def track(db: Database, now: Crawl, settings: SiteSettings, moment: Moment, of_a
     with db.in_any_order():
         make("damage", "sightings", "healed", "held")
         _find_followers(db)
-        make("roots", "census", "mentions", "healthy")
+        db.view("roots", "models/incidents/roots")
+        make("lots", "census", "mentions", "healthy")
         _choose_places(db, params)
         make("placed", "groups", "members", "ill_pages", "tallies", "sized")
         db.table("incident_rows", "models/incidents/incidents", **params)
@@ -117,9 +117,9 @@ def _find_followers(db: Database) -> None:
 def _choose_places(db: Database, params: dict[str, Any]) -> None:
     """Fills `chosen` with the places in which each lot's damage stands out, the best first."""
     db.execute(
-        "create table chosen (lot varchar, place struct(type varchar, value varchar), coverage double, round int)"
+        "create table chosen (lot ubigint, place struct(type varchar, value varchar), coverage double, round int)"
     )
-    for number in range(1, _MOST_PLACES + 2):
+    for number in range(1, _ROUNDS + 1):
         found = db.execute(f"insert into chosen {db.text('models/incidents/best_places')}", **params, round=number)
         if not found.fetchall()[0][0]:
             return

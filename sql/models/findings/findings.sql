@@ -1,12 +1,5 @@
 -- One row per finding, in no order.
--- A page that breaks loses rank by it, so what is at stake is the higher of its ranks in the two crawls.
-with both_ranks as not materialized (
-    select normid, pagerank, link_score, indexed from ranks
-    union all
-    select normid, pagerank, link_score, indexed from previous_ranks
-),
-
-link_findings as (
+with link_findings as (
     select
         url,
         url_normid,
@@ -14,50 +7,17 @@ link_findings as (
         status::varchar as value_now,
         count(*) as pages,
         min_by(src, (-round(coalesce(ranks.link_score, 0), 1), src), 20) as linked_from
-    from broken_link_rows
-    left join ranks on broken_link_rows.src_normid = ranks.normid
+    from ranks
+    right join broken_link_rows on ranks.normid = broken_link_rows.src_normid
     group by url, url_normid, status
 ),
 
-everything as (
-    select * from news
-    union all by name
-    select * from link_findings
-),
-
 unranked as materialized (
-    select * from everything
+    select * from (select * from news union all by name select * from link_findings)
     where
         host_of(url) not in (select host from foreign_hosts)
         -- Once the crawler's arguments or the `rewrite` rules have changed, a URL that is not met may be out of scope.
         and ($is_same_reach or kind not in ('unlinked', 'not_crawled', 'disappeared', 'new_page'))
-),
-
-stakes as materialized (
-    select normid, max(pagerank) as pagerank, max(link_score) as link_score
-    from both_ranks
-    where normid in (select unnest([url_normid, target_normid]) from unranked)
-    group by normid
-),
-
-ranked as (
-    select
-        unranked.*,
-        coalesce(own.pagerank, target.pagerank) as pagerank,
-        coalesce(own.link_score, target.link_score) as link_score
-    from unranked
-    left join stakes as own on unranked.url_normid = own.normid
-    left join stakes as target on unranked.target_normid = target.normid
-),
-
--- However many pages were respelled, it is one finding, shown by the page that matters most.
-folded as (
-    select * from ranked where kind != 'respelled'
-    union all by name
-    select * replace (count(*) over () as pages, sum(pagerank) over () as pagerank)
-    from ranked
-    where kind = 'respelled'
-    qualify row_number() over (order by ranked.pagerank desc nulls last, url asc) = 1
 ),
 
 -- Importance is judged before the damage, where the previous crawl has ranks.
@@ -77,32 +37,51 @@ important as materialized (
         and pagerank >= (select lowest from important_rank('ranks'))
 ),
 
-judged as materialized (
-    select
-        *,
-        is_home(url) or url_normid in (select normid from important)
-        or (target_normid in (select normid from important) and host_of(target) not in (select host from foreign_hosts))
-            as is_important
-    from folded
-    left join finding_kinds using (kind)
-    where if(label is null, error('The kind of finding ' || kind || ' is not declared in model/kinds.py'), true)
-),
-
 -- An error page says nothing of what the page was like.
-states as (
-    select url_normid, indexable, template from last_known_before where not is_error(status)
-    union all
-    select url_normid, indexable, template from previous.snapshot where not is_error(status)
+mentions as (
+    select normid, pagerank, link_score from ranks
+    union all by name
+    select normid, pagerank, link_score from previous_ranks
+    union all by name
+    select url_normid as normid, indexable, template from last_known_before where not is_error(status)
+    union all by name
+    select url_normid as normid, indexable, template from previous.snapshot where not is_error(status)
 ),
 
-before_damage as (
+-- A page that breaks loses rank by it, so what is at stake is the higher of its ranks in the two crawls.
+stakes as materialized (
     select
-        url_normid,
-        bool_or(indexable is not false) as was_indexable,
+        normid,
+        max(pagerank) as pagerank,
+        max(link_score) as link_score,
+        bool_or(indexable) is not false as was_indexable,
         min(template) as template
-    from states
-    where url_normid in (select url_normid from judged where direction = 'worse')
-    group by url_normid
+    from mentions
+    where
+        normid in (
+            select url_normid from unranked
+            union all
+            select target_normid from unranked where target_normid is not null
+        )
+    group by normid
+),
+
+target_stakes as (
+    select * from stakes where normid in (select target_normid from unranked where target_normid is not null)
+),
+
+-- However many pages were respelled, it is one finding, shown by the page that matters most.
+respelled as (
+    select respellings.* replace (count(*) over () as pages), sum(pagerank) over () as total_pagerank
+    from stakes
+    right join (select * from unranked where kind = 'respelled') as respellings on stakes.normid = respellings.url_normid
+    qualify row_number() over (order by pagerank desc nulls last, url asc) = 1
+),
+
+folded as (
+    select * from unranked where kind != 'respelled'
+    union all by name
+    select * from respelled
 )
 
 select
@@ -110,7 +89,12 @@ select
     direction,
     case
         when direction != 'worse' or tentative then 'info'
-        when (urgent and is_important) or (kind = 'fetch_failed' and is_home(url)) then 'critical'
+        when is_home(url) and (urgent or kind = 'fetch_failed') then 'critical'
+        when urgent and url_normid in (select normid from important) then 'critical'
+        when
+            urgent and target_normid in (select normid from important)
+            and host_of(target) not in (select host from foreign_hosts)
+            then 'critical'
         else 'warning'
     end as severity,
     label,
@@ -119,15 +103,18 @@ select
     value_now,
     coalesce(pages, 1) as pages,
     linked_from,
-    pagerank,
-    link_score,
+    coalesce(total_pagerank, own.pagerank, of_target.pagerank) as pagerank,
+    coalesce(own.link_score, of_target.link_score) as link_score,
     segment_of(url) as segment,
     tentative is true as tentative,
     urgent,
     url_normid,
     target,
     target_normid,
-    was_indexable is not false as was_indexable,
-    template
-from judged
-left join before_damage using (url_normid)
+    own.was_indexable is not false as was_indexable,
+    own.template
+from folded
+left join stakes as own on folded.url_normid = own.normid
+left join target_stakes as of_target on folded.target_normid = of_target.normid
+left join finding_kinds using (kind)
+where if(label is null, error('The kind of finding ' || kind || ' is not declared in model/kinds.py'), true)

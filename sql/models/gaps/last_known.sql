@@ -46,9 +46,8 @@ paired as (
         new.${field}_known or not old.${field}_known as has_${field},
         coalesce(new.lcp_ms, new.composite) is not null or coalesce(old.lcp_ms, old.composite) is null
             as has_measurements
-    from snapshot as new
-    semi join dimmed on new.url_key = dimmed.url_key
-    inner join known as old on new.final_url = old.final_url
+    from known as old
+    inner join (select * from snapshot semi join dimmed using (url_key)) as new on old.final_url = new.final_url
     where not is_error(old.status)
 ),
 

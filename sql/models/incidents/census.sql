@@ -2,5 +2,5 @@
 select
     count(*) as working,
     count(*) filter (is_indexable) as indexable,
-    list({ 'url': url, 'template': template }) filter (is_indexable and hash(url) % $stride = 0) as sampled
+    list({ 'url': url, 'template': template }) filter (is_indexable and hash(url) % $stride::ubigint = 0) as sampled
 from site_pages

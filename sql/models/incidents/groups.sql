@@ -1,11 +1,8 @@
 -- One row per group of today's root findings, with its incident: an earlier one that it continues, or a new one.
 with groups as materialized (
-    select
-        lot, place, cause, why, mute, is_explained, stands_out,
-        count(*) as size,
-        bool_or(is_critical) as has_critical
-    from placed
-    group by all
+    select *
+    from (select lot, place, stands_out, count(*) as size, bool_or(is_critical) as has_critical from placed group by all)
+    inner join lots using (lot)
 ),
 
 earlier as materialized (
@@ -29,7 +26,7 @@ earlier as materialized (
 relapses as (
     select lot, place, id, count(*) as relapsed
     from placed
-    semi join earlier using (lot)
+    inner join lots using (lot)
     inner join (select distinct id, url, cause from healed where is_root) using (url, cause)
     group by all
 ),
@@ -38,6 +35,7 @@ within_reach as (
     select lot, place, id, count(*) as reached
     from placed
     inner join earlier using (lot)
+    inner join lots using (lot)
     where ill_roots > 0 and (is_explained or is_in(reach, url, template))
     group by all
 ),
@@ -75,13 +73,14 @@ matched as (
 
 -- Once a cause has several small incidents, the next gathers from the whole site, so that slow damage adds up.
 crowded as (
-    select lot from earlier where ill_roots > 0 and not was_critical group by lot having count(*) >= $most_places
+    select lot from earlier where ill_roots > 0 and not was_critical group by lot having count(*) >= 3
 )
 
 select
     groups.*,
     matched.id is null as is_new,
-    coalesce(matched.id, left(md5(concat_ws(chr(31), $site, $day, lot, place.type, place.value)), 10)) as id,
+    coalesce(matched.id, left(md5(concat_ws(chr(31), $site, $day, cause, why, mute, place.type, place.value)), 10))
+        as id,
     if(
         size < $critical_pages and not has_critical and lot in (select lot from crowded), place_of('site', 'all'), place
     ) as reach

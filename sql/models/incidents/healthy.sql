@@ -3,15 +3,15 @@ with sampled as (
     select unnest(census.sampled, max_depth := 2) from census where exists (select 1 from roots)
 ),
 
-mentions as (
-    select unnest(places_of(url, template, $has_segments)) as place
+undamaged as (
+    select *, 0 as page
     from sampled
     where
         url not in (
-            select url from damage where hash(url) % $stride = 0
+            select url from damage where hash(url) % $stride::ubigint = 0
             union all
             select url from healed where healed.healed is null
         )
 )
 
-select place, count(*) as healthy from mentions group by place
+select place, count(*) as healthy from places_of('undamaged', $has_segments) group by place

@@ -3,11 +3,13 @@ with places as materialized (
     select distinct place from tallies where pages > 1 and place.type != 'site'
 ),
 
+-- These pages count among the indexable ones, since they would be but for the damage.
+lost as materialized (
+    select distinct hash(url) as url_hash, hash(segment) as segment_hash from ill_pages where is_lost and was_indexable
+),
+
 site as materialized (
-    select
-        working,
-        census.indexable + (select count(distinct url) from ill_pages where is_lost and was_indexable) as indexable
-    from census
+    select working, census.indexable + (select count(*) from lost) as indexable from census
 ),
 
 place_sizes as (
@@ -71,7 +73,7 @@ sampled_segments as (
 
 -- Counting a segment's pages takes a pass over the site, which is spared if the sample shows it to be far too large.
 by_segment as materialized (
-    select id, segment, least(count(*), any_value(mass)) as segment_mass
+    select id, hash(segment) as segment_hash, least(count(*), any_value(mass)) as segment_mass
     from ill_pages
     inner join weighed using (id)
     left join sampled_segments using (segment)
@@ -81,14 +83,14 @@ by_segment as materialized (
 ),
 
 segment_sizes as (
-    select segment, count(*) as indexable
+    select segment_hash, count(*) as indexable
     from (
-        select segment_of(url) as segment from site_pages where is_indexable
+        select hash(segment_of(url)) as segment_hash from site_pages where is_indexable
         union all
-        select any_value(segment) as segment from ill_pages where is_lost and was_indexable group by url
+        select segment_hash from lost
     )
-    semi join by_segment using (segment)
-    group by segment
+    semi join by_segment using (segment_hash)
+    group by segment_hash
 ),
 
 worded as (
@@ -133,7 +135,7 @@ select
     mass >= $critical_pages and (
         mass >= $site_share * (select indexable from site)
         or id in (
-            select id from by_segment inner join segment_sizes using (segment)
+            select id from by_segment inner join segment_sizes using (segment_hash)
             where segment_mass >= $segment_share * indexable
         )
     ) as is_massive
