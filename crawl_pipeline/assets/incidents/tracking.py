@@ -73,7 +73,7 @@ def track(db: Database, now: Crawl, settings: SiteSettings, moment: Moment, of_a
         db.view("roots", "models/incidents/roots")
         make("lots", "census", "mentions", "healthy")
         _choose_places(db, params)
-        make("placed", "groups", "members", "ill_pages", "tallies", "sized")
+        make("placed", "groups", "members", "ill_pages", "tallies", "arrivals", "weighed", "massive", "worded")
         db.table("incident_rows", "models/incidents/incidents", **params)
 
 

@@ -1,19 +1,29 @@
 -- One row per finding, in no order.
-with link_findings as (
+with source_ranks as (
+    select normid, link_score from ranks where normid in (select src_normid from broken_link_rows)
+),
+
+link_findings as (
     select
         url,
         url_normid,
         'broken_link' as kind,
         status::varchar as value_now,
         count(*) as pages,
-        min_by(src, (-round(coalesce(ranks.link_score, 0), 1), src), 20) as linked_from
-    from ranks
-    right join broken_link_rows on ranks.normid = broken_link_rows.src_normid
+        min_by(src, (-round(coalesce(link_score, 0), 1), src), 20) as linked_from
+    from broken_link_rows
+    left join source_ranks on broken_link_rows.src_normid = source_ranks.normid
     group by url, url_normid, status
 ),
 
+everything as (
+    select * from news
+    union all by name
+    select * from link_findings
+),
+
 unranked as materialized (
-    select * from (select * from news union all by name select * from link_findings)
+    select * from everything
     where
         host_of(url) not in (select host from foreign_hosts)
         -- Once the crawler's arguments or the `rewrite` rules have changed, a URL that is not met may be out of scope.
@@ -70,11 +80,16 @@ target_stakes as (
     select * from stakes where normid in (select target_normid from unranked where target_normid is not null)
 ),
 
+respelled_stakes as (
+    select normid, pagerank from stakes where normid in (select url_normid from unranked where kind = 'respelled')
+),
+
 -- However many pages were respelled, it is one finding, shown by the page that matters most.
 respelled as (
-    select respellings.* replace (count(*) over () as pages), sum(pagerank) over () as total_pagerank
-    from stakes
-    right join (select * from unranked where kind = 'respelled') as respellings on stakes.normid = respellings.url_normid
+    select unranked.* replace (count(*) over () as pages), sum(pagerank) over () as total_pagerank
+    from unranked
+    left join respelled_stakes on unranked.url_normid = respelled_stakes.normid
+    where kind = 'respelled'
     qualify row_number() over (order by pagerank desc nulls last, url asc) = 1
 ),
 

@@ -12,7 +12,7 @@ knowable as (
         bool_or(tells_indexable(indexable_known, meta_noindex)) as had_indexable,
         bool_or(canonical_known) as had_canonical,
         bool_or(canonical_in_header) as had_header_canonical,
-        bool_or(${field}_known) as had_${field},
+        bool_or(${field}_known) as ${field}_was_known,
         bool_or(coalesce(lcp_ms, composite) is not null) as had_measurements
     from known
 ),
@@ -24,14 +24,14 @@ lacking as materialized (
         had_indexable and not tells_indexable(indexable_known, meta_noindex) as lacks_indexable,
         had_canonical and not canonical_known as lacks_canonical,
         had_header_canonical and canonical_in_header is null as lacks_header_canonical,
-        had_${field} and not ${field}_known as lacks_${field},
+        ${field}_was_known and not ${field}_known as ${field}_is_lacking,
         had_measurements and coalesce(lcp_ms, composite) is null as lacks_measurements
     from snapshot
     cross join knowable
     where
         not is_error(status) and (
             lacks_status or lacks_indexable or lacks_canonical or lacks_header_canonical or lacks_measurements
-            or lacks_${field}
+            or ${field}_is_lacking
         )
 )
 
@@ -42,5 +42,5 @@ where
     (lacks_status and status_known)
     or (lacks_indexable and tells_indexable(indexable_known, meta_noindex))
     or (lacks_canonical and canonical_known) or (lacks_header_canonical and canonical_in_header)
-    or (lacks_${field} and ${field}_known)
+    or (${field}_is_lacking and ${field}_known)
     or (lacks_measurements and coalesce(lcp_ms, composite) is not null)

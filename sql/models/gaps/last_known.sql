@@ -34,6 +34,10 @@ not_met as (
     where final_url not in (select url from all_lapses) and url_key not in (select url_key from snapshot)
 ),
 
+dimmed_rows as (
+    select * from snapshot semi join dimmed using (url_key)
+),
+
 paired as (
     select
         new,
@@ -43,11 +47,11 @@ paired as (
         or not tells_indexable(old.indexable_known, old.meta_noindex) as has_indexable,
         (new.canonical_known or not old.canonical_known)
         and not (old.canonical_in_header is true and new.canonical_in_header is null) as has_canonical,
-        new.${field}_known or not old.${field}_known as has_${field},
+        new.${field}_known or not old.${field}_known as ${field}_is_todays,
         coalesce(new.lcp_ms, new.composite) is not null or coalesce(old.lcp_ms, old.composite) is null
             as has_measurements
     from known as old
-    inner join (select * from snapshot semi join dimmed using (url_key)) as new on old.final_url = new.final_url
+    inner join dimmed_rows as new on old.final_url = new.final_url
     where not is_error(old.status)
 ),
 
@@ -69,9 +73,9 @@ partly_seen as (
         if(has_canonical, new.canonical_in_header, old.canonical_in_header) as canonical_in_header,
         new.canonical_known or old.canonical_known as canonical_known,
         if(has_canonical, $day::date, old.canonical_url_day) as canonical_url_day,
-        if(has_${field}, new.${field}, old.${field}) as ${field},
+        if(${field}_is_todays, new.${field}, old.${field}) as ${field},
         new.${field}_known or old.${field}_known as ${field}_known,
-        if(has_${field}, $day::date, old.${field}_day) as ${field}_day,
+        if(${field}_is_todays, $day::date, old.${field}_day) as ${field}_day,
         if(has_measurements, new.lcp_ms, old.lcp_ms) as lcp_ms,
         if(has_measurements, new.composite, old.composite) as composite,
         if(has_measurements, new.lcp_spread, old.lcp_spread) as lcp_spread,

@@ -53,7 +53,7 @@ blocks as (
 muted as (
     select url, found.kind, arg_max(mute, (coalesce(last_day, 'infinity'), -mute)) as mute
     from found
-    inner join mutes on coalesce(mutes.kind = found.kind, true) and fits_mute(mute, url)
+    inner join mutes on coalesce(found.kind = mutes.kind, true) and fits_mute(mute, url)
     group by url, found.kind
 )
 

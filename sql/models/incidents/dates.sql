@@ -3,8 +3,12 @@ with ages as (
     select unseen_since as aged from stored_members
     union
     select grown as aged from incident_rows
+),
+
+healings as (
+    select distinct healed from stored_members where healed is not null
 )
 
 select
     (select coalesce(list(aged::varchar order by aged), []) from ages where aged is not null) as ageing,
-    (select coalesce(list_sort(list(distinct healed::varchar)), []) from stored_members where healed is not null) as healing
+    (select coalesce(list(healed::varchar order by healed), []) from healings) as healing

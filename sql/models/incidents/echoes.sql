@@ -2,10 +2,10 @@
 -- A link or a redirect that leads to a page that broke is one such.
 with ranks (kind, family, place) as (
     values
-    ('became_error', 'error', 1), ('fetch_failed', 'error', 1), ('redirect_to_error', 'error', 2),
-    ('broken_link', 'error', 3), ('new_error', 'error', 3),
-    ('became_noindex', 'hidden', 1), ('back_but_noindex', 'hidden', 1), ('canonical_elsewhere', 'hidden', 2),
-    ('slower', 'speed', 1), ('score_fell', 'speed', 2)
+        ('became_error', 'error', 1), ('fetch_failed', 'error', 1), ('redirect_to_error', 'error', 2),
+        ('broken_link', 'error', 3), ('new_error', 'error', 3),
+        ('became_noindex', 'hidden', 1), ('back_but_noindex', 'hidden', 1), ('canonical_elsewhere', 'hidden', 2),
+        ('slower', 'speed', 1), ('score_fell', 'speed', 2)
 ),
 
 related as not materialized (

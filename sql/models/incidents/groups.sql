@@ -1,8 +1,18 @@
 -- One row per group of today's root findings, with its incident: an earlier one that it continues, or a new one.
-with groups as materialized (
-    select *
-    from (select lot, place, stands_out, count(*) as size, bool_or(is_critical) as has_critical from placed group by all)
-    inner join lots using (lot)
+with sizes as (
+    select lot, place, stands_out, count(*) as size, bool_or(is_critical) as has_critical from placed group by all
+),
+
+groups as materialized (
+    select * from sizes inner join lots using (lot)
+),
+
+earlier_roots as not materialized (
+    select id, url, cause, healed.healed is null as is_ill from healed where is_root
+),
+
+root_counts as (
+    select id, count(*) as roots, count(*) filter (is_ill) as ill_roots from earlier_roots group by id
 ),
 
 earlier as materialized (
@@ -16,18 +26,14 @@ earlier as materialized (
         roots,
         ill_roots
     from incidents_before
-    inner join (
-        select id, count(*) filter (is_root) as roots, count(*) filter (is_root and healed.healed is null) as ill_roots
-        from healed
-        group by id
-    ) using (id)
+    inner join root_counts using (id)
 ),
 
 relapses as (
     select lot, place, id, count(*) as relapsed
     from placed
     inner join lots using (lot)
-    inner join (select distinct id, url, cause from healed where is_root) using (url, cause)
+    inner join earlier_roots using (url, cause)
     group by all
 ),
 

@@ -4,7 +4,8 @@ with remembered as (
     select
         members_before.*,
         -- A link to a page that refused the crawler is broken only for as long as that lasts.
-        if(incident.cause = 'refused' and members_before.cause = 'broken_link', 'refused', members_before.cause) as ill_of
+        if(incident.cause = 'refused' and members_before.cause = 'broken_link', 'refused', members_before.cause)
+            as ill_of
     from members_before
     inner join incidents_before as incident using (id)
     where
@@ -35,20 +36,20 @@ judged as (
             when 'refused' then outcome = 'answer' and not is_refusal(status)
             when 'broken_link'
                 then works or (not may_be_linked and (select count(*) from lost) * 4 < (select count(*) from snapshot))
-            when 'became_noindex' then works and (indexable or (not meta_noindex and not_indexable_reason is null))
-                or (works and not meta_noindex and not_indexable_reason = 'canonicalised')
-            when 'moved_to_noindex' then works and (indexable or (not meta_noindex and not_indexable_reason is null))
+            when 'became_noindex' then works and lacks_noindex
+            when 'moved_to_noindex' then works and lacks_noindex
             when 'became_non_indexable' then works and indexable
             when 'canonical_elsewhere'
                 then works and canonical_known and coalesce(canonical_url, end_url) in (end_url, value_before)
             when 'moved_to_one_page' then works and end_url != target
             when 'redirect_chain'
                 then works and hops <= greatest(1, try_cast(regexp_extract(value_before, '(\d+) hops', 1) as integer))
-            when 'slower' then if(
-                kind = 'slower',
-                is_back(round(lcp_ms), first_number(value_before, ''), first_number(value_now, ''), $lcp_tolerance),
-                is_back(-round(composite, 1), -first_number(value_before, ''), -first_number(value_now, ''), $score_tolerance)
-            )
+            when 'slower'
+                then if(
+                        kind = 'slower',
+                        is_back(round(lcp_ms), figure(value_before), figure(value_now), $lcp_tolerance),
+                        is_back(-round(composite, 1), -figure(value_before), -figure(value_now), $score_tolerance)
+                    )
             when 'blocked' then outcome in ('answer', 'failed')
             when 'unlinked' then outcome in ('answer', 'failed')
             when 'not_crawled' then outcome in ('answer', 'failed')

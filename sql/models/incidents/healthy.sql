@@ -3,7 +3,7 @@ with sampled as (
     select unnest(census.sampled, max_depth := 2) from census where exists (select 1 from roots)
 ),
 
-undamaged as (
+undamaged as (  -- noqa: ST03
     select *, 0 as page
     from sampled
     where

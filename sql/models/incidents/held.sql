@@ -1,4 +1,4 @@
--- One row per finding whose page is in an incident already: for the same fault, or for one that the finding follows from.
+-- One row per finding whose page is in an incident already: for the same fault, or for one that it follows from.
 select
     damage.rowid as finding,
     arg_min(id, (healed.cause != damage.cause, id)) as id,

@@ -6,7 +6,7 @@ with merged as (
         new,
         id in (select id from ill_pages) as is_ill
     from incidents_before as old
-    full outer join sized as new using (id)
+    full outer join worded as new using (id)  -- noqa: AL05
     -- An incident whose pages were all forgotten, or left the scope, ends without having been resolved.
     where is_ill or old.state = 'resolved' or id in (select id from members where healed = $day::date)
 ),
@@ -25,14 +25,14 @@ judged as (
         coalesce(old.reach, new.reach) as reach,
         coalesce(new.place, old.place) as place,
         if(is_ill, coalesce(new.mass, old.mass), 0) as mass,
-        is_ill and coalesce(new.is_massive, old.is_massive) as is_massive,
+        is_ill and if(new.id is null, old.is_massive, id in (select id from massive)) as is_massive,
         coalesce(old.opened, $day::date) as opened,
         if(new.has_grown, $day::date, old.grown) as grown,
         if(is_ill, null, coalesce(old.resolved, $day::date)) as resolved,
         case
             when not is_ill and old.is_awaited then 'critical'
             when new.id is null then old.severity
-            when new.has_critical or new.is_massive then 'critical'
+            when new.has_critical or id in (select id from massive) then 'critical'
             else 'warning'
         end as severity
     from merged

@@ -79,6 +79,9 @@ create macro lot_of(cause, why, mute) as hash(cause, why, mute);
 
 create macro is_refusal(status) as coalesce(status in (401, 403, 429), false);
 
+-- The number in a finding's value, such as "1200 ms".
+create macro figure(text) as try_cast(split_part(text, ' ', 1) as double);
+
 -- Whether a measurement that rose has come down again: to within the tolerance, or three quarters of the way.
 create macro is_back(value_today, value_before, value_risen, tolerance) as (
     value_today <= value_before + greatest(tolerance, (value_risen - value_before) / 4)

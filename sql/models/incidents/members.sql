@@ -11,6 +11,10 @@ assigned as (
     select followers.finding, id, false as is_root from followers inner join led on followers.leader = led.finding
 ),
 
+ill as (
+    select * from healed where healed.healed is null
+),
+
 arrived as materialized (
     select id, is_root, damage.* exclude (target_normid, grade, mute, why), $day::date as since, true as is_todays
     from damage
@@ -24,6 +28,6 @@ select
         arrived.is_critical or ill.is_critical is true as is_critical
     )
 from arrived
-left join (select * from healed where healed.healed is null) as ill using (id, url, kind)
+left join ill using (id, url, kind)
 union all by name
 select *, false as is_todays from healed anti join arrived using (id, url, kind)

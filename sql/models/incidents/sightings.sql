@@ -34,8 +34,8 @@ ends as (
         outcome as end_outcome,
         status,
         indexable,
-        not_indexable_reason,
-        meta_noindex,
+        indexable or (not meta_noindex and coalesce(not_indexable_reason, 'canonicalised') = 'canonicalised')
+            as lacks_noindex,
         canonical_url,
         canonical_known,
         lcp_ms,

@@ -1,10 +1,12 @@
 -- One row per incident that has gained or lost pages today and still has some: their numbers, and where they are.
-with changed as materialized (
+with ill_counts as (
+    select id, count(*) as ill from ill_pages group by id
+),
+
+changed as materialized (
     select id from members where is_todays or healed = $day::date
     union
-    select id from incidents_before
-    left join (select id, count(*) as ill from ill_pages group by id) using (id)
-    where ill != pages
+    select id from incidents_before inner join ill_counts using (id) where ill != pages
 ),
 
 identities as (
