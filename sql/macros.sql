@@ -22,7 +22,7 @@ create macro differs_by(value_now, value_before, known, tolerance) as (
 -- Some crawlers write status 0 where there was no answer.
 create macro is_error(status) as coalesce(status >= 400 or status = 0, false);
 
-create macro robots_url_of(url) as regexp_extract(url, '^https?://[^/]*') || '/robots.txt';
+create macro origin_of(url) as regexp_extract(url, '^https?://[^/]*');
 
 -- A number without its unit and the spaces or apostrophes that group its digits.
 create macro bare_number(cell) as regexp_replace(cell, '(?i)[\s\pZ''’]|(ms|%)\s*$', '', 'g');

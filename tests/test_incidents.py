@@ -262,3 +262,94 @@ def test_the_rewrite_rule_that_is_suggested_ends_the_churn(project, pattern):
     project.settings("[sites.example]\n" + re.search("rewrite = .*", project.run(expect=1).out)[0])
     project.run("--rescope")
     assert project.rows("select count(*), (select count(*) from diff) from snapshot") == [(10, 0)]
+
+
+def with_products(answer, records=None):
+    """The shop, in which each product's record is what `answer` gives for its path."""
+    home, *pages = records or shop()
+    return [home, *(answer(f"/product/{n}") for n in range(30)), *pages[30:]]
+
+
+def states(project):
+    return project.rows("select state, severity, summary from incidents")
+
+
+@pytest.mark.parametrize("first", [shop(["/product/"]), shop(["/product/"], "", 404)], ids=["noindex", "404"])
+def test_redirecting_damaged_pages_to_the_home_page_is_no_repair(project, first):
+    play(project, shop(), first, with_products(lambda path: redirect(path, "/")))
+    now, before = states(project)
+    assert now == ("open", "critical", "All 30 pages in /product/ began to redirect to one page (/).")
+    assert before[0] == "resolved"
+
+
+def test_a_fault_that_takes_another_form_is_one_open_incident(project):
+    play(project, shop(), shop(["/product/"], "", 500), shop(["/product/"], "", 404), shop(["/product/"], "", 503))
+    assert project.rows("select summary from incidents where state = 'open'", "--day", day(3)) == [
+        ("All 30 pages in /product/ began to answer 404.",)
+    ]
+    # An error that may pass does not show that the pages are back.
+    assert ("open", "critical", "All 30 pages in /product/ began to answer 404.") in states(project)
+
+
+def test_new_pages_that_are_not_indexable_make_up_for_nothing(project):
+    def arrivals(head):
+        return [response(f"/product/new-{n}", html(head=head)) for n in range(30)]
+
+    for head, severity in ((NOINDEX, "critical"), ("", "warning")):
+        play(project, shop(), [*shop(products=0), *arrivals(head)])
+        assert project.rows("select severity, pages from incidents") == [(severity, 30)]
+
+
+def test_a_fault_in_two_small_folders_is_critical_if_they_are_together(project):
+    def site(head):
+        return [*shop(), *(response(f"/{folder}/{n}", html(head=head)) for folder in "ab" for n in range(12))]
+
+    play(project, site(""), site(NOINDEX))
+    assert project.rows("select severity, pages from incidents") == [("critical", 12)] * 2
+
+
+def test_a_large_tie_in_rank_makes_no_page_important(project):
+    def site(status):
+        ring = [response(f"/{n}", html(links=["/", f"/{(n + 1) % 60}"]), 200 if n else status) for n in range(60)]
+        return [response("/", html(links=[f"/{n}" for n in range(60)])), *ring, response("/orphan")]
+
+    play(project, site(200), site(404))
+    assert states(project) == [("open", "warning", "/0 began to answer 404.")]
+
+
+def test_only_our_own_groups_of_robots_txt_are_blamed(project):
+    rules = "User-agent: BadBot\nDisallow: /product/1\n\nUser-agent: *\nUser-agent: Other\r\nDisallow: /product/ # no"
+    play(project, shop(), [shop()[0], *shop()[31:], response("/robots.txt", rules)])
+    assert states(project)[0][2] == "All 30 pages in /product/ became blocked by robots.txt (Disallow: /product/)."
+
+
+def test_a_resolved_incident_is_told_as_it_was_at_its_worst(project):
+    play(project, shop(), shop(["/product/"]), shop(["/product/7"]), shop())
+    assert states(project) == [("resolved", "critical", "All 30 pages in /product/ became noindex.")]
+    assert project.rows("select count(*) from incident_pages") == [(30,)]
+
+
+def test_a_repair_that_is_crawled_on_the_same_day_is_told_and_a_mute_is_not(project):
+    def events():
+        project.run()
+        return [each["event"] for message in hook.delivered for each in message["alerts"][0]["incidents"]]
+
+    with Webhook() as hook:
+        alerts = f'[alerts]\nwebhook = "{hook.url}"\n'
+        project.settings(alerts)
+        play(project, shop(), shop(["/product/"]))
+        assert events() == ["opened"]
+        project.crawl(day(2), shop())
+        assert events() == events() == ["opened", "resolved"]
+        play(project, shop(["/product/"]), first=3)
+        assert events() == ["opened", "resolved", "opened"]
+        project.settings(alerts + '[[sites.example.mute]]\nurl = "/"')
+        assert events() == ["opened", "resolved", "opened"]
+
+
+def test_a_damaged_file_of_incidents_is_named(project):
+    play(project, shop(), shop(["/product/"]))
+    (project.published(day(2)) / "incidents.parquet").write_text("junk")
+    project.crawl(day(3), shop())
+    for result in (project.run(expect=2), project.cli("incidents")):
+        assert (result.code, "incidents.parquet is damaged" in result.err) == (2, True)

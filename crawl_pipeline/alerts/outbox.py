@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from crawl_pipeline.alerts.alert import FAILED_CRAWL, UNREADABLE_FILE, Alert
+from crawl_pipeline.alerts.alert import FAILED_CRAWL, UNREADABLE_FILE, Alert, incident_subject
 from crawl_pipeline.alerts.batching import FEW, is_urgent
 from crawl_pipeline.alerts.delivery import Ledger
 from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
@@ -41,10 +41,18 @@ class _BuiltDay(BaseModel):
     subjects: list[str]
 
 
+class _Announcement(BaseModel):
+    """An incident that opened on a day, and a hash of the crawl files that showed it."""
+
+    incident: Record
+    files: str
+
+
 class _OutboxFile(BaseModel):
     watched_since: AwareDatetime
     backlog: _Backlog
     built: dict[str, _BuiltDay] = {}
+    announced: dict[str, list[_Announcement]] = {}
 
 
 @dataclass
@@ -83,6 +91,8 @@ class _Outbox:
         except DamagedFileError as error:  # The ledgers say what was sent, so a new outbox repeats nothing.
             queue.faults.append(f"{error} It is made anew.")
             clear_away(self._file)
+        self._recent = self._days[-CRAWLS_TOLD:]
+        self._announced = {day: each for day, each in self._stored.get("announced", {}).items() if day in self._recent}
 
     def refresh(self) -> list[Alert]:
         stamps = {day: self._stamp(day) for day in self._days}
@@ -109,8 +119,9 @@ class _Outbox:
             if sendable:
                 alerts[day] = sendable
 
-        self._save({"watched_since": self._stored["watched_since"], "backlog": backlog, "built": built})
-        missing = missing_crawl(self._site, self._now, datetime.fromisoformat(self._stored["watched_since"]))
+        since = self._stored["watched_since"]
+        self._save({"watched_since": since, "backlog": backlog, "built": built, "announced": self._announced})
+        missing = missing_crawl(self._site, self._now, datetime.fromisoformat(since))
         more = [missing] if missing and FAILED_CRAWL not in self._failures.get(missing.day, ()) else []
         for alert in (*more, *self._damage_alerts()):
             other = alerts.get(alert.day, alert)
@@ -120,15 +131,31 @@ class _Outbox:
     def _alert(self, day: str) -> Alert:
         plan = self._plan
         problems = {check.name: check.message for check in plan.checks(day) if not check.passed}
-        is_news = day in self._days[-CRAWLS_TOLD:]
         return Alert(
             self._site.name,
             day,
             problems | self._failures.get(day, {}),
             plan.status(day, "findings").facts.get("top", []),
             self._site.report_url(day) if plan.is_done(day, "report") else None,
-            incidents=plan.status(day, "incidents").facts.get("events", []) if is_news else [],
+            incidents=self._events(day) if day in self._recent and plan.is_done(day, "incidents") else [],
         )
+
+    def _events(self, day: str) -> list[Record]:
+        """The day's events. An incident that was told, and that a new crawl of the day no longer shows, is resolved."""
+        events = self._plan.status(day, "incidents").facts["events"]
+        files = self._plan.status(day, "pages").record["inputs"]["files"]
+        opened = [incident for incident in events if incident["event"] == "opened"]
+        kinds = {incident["kind"] for incident in opened}
+        withdrawn = [
+            each
+            for each in self._announced.get(day, ())
+            if each["files"] != files
+            and each["incident"]["kind"] not in kinds
+            and any(incident_subject(each["incident"]) in ledger.told(self._site.name, day) for ledger in self._ledgers)
+        ]
+        if opened or day in self._announced:
+            self._announced[day] = [*withdrawn, *({"incident": incident, "files": files} for incident in opened)]
+        return [*events, *(each["incident"] | {"event": "resolved"} for each in withdrawn)]
 
     def _part_to_send(self, alert: Alert, unbuilt: list[str], is_backfill: bool) -> tuple[Alert | None, str]:
         """Returns what need not wait, and what the rest waits for."""

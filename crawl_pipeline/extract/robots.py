@@ -19,6 +19,7 @@ _DATE_COMMAS = re.compile(
 _AGENT_LINE = re.compile(
     r"(?:^|(?<=\r))[ \t]*+user[- ]?agent[ \t:]++([\w-]++).*?(?=\r|$)", re.IGNORECASE | re.MULTILINE
 )
+_GROUP_LINE = re.compile(r"^[ \t]*+(user[- ]?agent|(?:dis)?allow)[ \t:]++([^\s#]*)", re.IGNORECASE | re.MULTILINE)
 
 
 class Directives(NamedTuple):
@@ -65,8 +66,26 @@ def _date(text: str) -> datetime | None:
 def is_disallowed(robots_txt: str, user_agent: str, url: str) -> bool:
     """Whether robots.txt forbids the URL to googlebot (or else to *), or in a group that names the crawler."""
     rules, agents = _parsed(robots_txt)
+    return not all(rules.can_fetch(url, agent) for agent in _applying(agents, user_agent))
+
+
+def disallow_patterns(robots_txt: str, user_agent: str) -> list[str]:
+    """The patterns of the Disallow lines in the groups that `is_disallowed` goes by."""
+    applying = _applying(_parsed(robots_txt)[1], user_agent)
+    patterns, applies, was_rule = [], False, False
+    for directive, value in _GROUP_LINE.findall(robots_txt.replace("\r", "\n")):
+        is_rule = directive.lower().endswith("allow")
+        if not is_rule:
+            applies = value.lower().partition("/")[0] in applying or (applies and not was_rule)
+        elif applies and value and directive.lower() == "disallow":
+            patterns.append(value)
+        was_rule = is_rule
+    return patterns
+
+
+def _applying(agents: set[str], user_agent: str) -> set[str]:
     own = agents.intersection(re.findall(r"[\w-]+", user_agent.lower()))
-    return not all(rules.can_fetch(url, agent) for agent in ("googlebot" if "googlebot" in agents else "*", *own))
+    return {"googlebot" if "googlebot" in agents else "*", *own}
 
 
 @lru_cache(maxsize=64)

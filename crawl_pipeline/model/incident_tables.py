@@ -28,6 +28,7 @@ FINDINGS = (
     Column("target_normid", "uuid", "The normid of a redirect's target"),
     Column("was_indexable", "boolean", "Whether the page may have been indexable before"),
     Column("template", "varchar", "The template that it had before"),
+    Column("arrives_hidden", "boolean", "Whether the page has appeared, and is not indexable"),
 )
 
 
@@ -52,7 +53,7 @@ INCIDENTS = (
     Column("state", "varchar", "`open`, `resolved`, `muted` or `accepted`"),
     Column("severity", "varchar", "`critical` or `warning`"),
     Column("summary", "varchar", "One sentence: what, where, how many of how many, and why"),
-    Column("pages", "bigint", "How many pages are damaged; for a resolved one, how many last were"),
+    Column("pages", "bigint", "How many pages are damaged; for a resolved one, how many were at its worst"),
     Column("pagerank", "double", "Their PageRank at stake, summed"),
     Column("opened", "date", "The day on which it was first seen"),
     Column("resolved", "date", "The day on which its pages were seen to be well again"),
@@ -65,8 +66,10 @@ INCIDENTS = (
     Column("reach", _PLACE, "Where later damage of the same cause counts as part of it"),
     Column("place", _PLACE, "Where its summary says that it is"),
     Column("grown", "date", "The latest day on which it got a finding"),
+    Column("peak_pages", "bigint", "The most pages that it has had since it last opened"),
+    Column("peak_summary", "varchar", "Its summary on that day"),
     Column("mass", "double", "How many of its pages count toward severity, once churn is set off"),
-    Column("is_massive", "boolean", "Whether that mass makes it critical"),
+    Column("is_massive", "boolean", "Whether that mass alone makes it critical"),
     Column("critical_crawls", "integer", "For how many crawls in a row it has been open and critical, up to two"),
     Column("told_pages", "bigint", "How many pages it had when people were last told that it was open"),
     Column("is_told", "boolean", "Whether people have been told of its present spell as a critical incident"),

@@ -15,7 +15,7 @@ def incidents_of(site: Site, day: str | None, note: Callable[[str], None]) -> tu
     plan, chosen = Plan(site), site.choose_day(day)
     if not plan.published(chosen, "incidents"):
         earlier = None if day else plan.latest_before(chosen, "incidents")
-        if not earlier:
+        if not (earlier and plan.published(earlier, "incidents")):
             raise PipelineError(f"The incidents of {site.name} on {chosen} are not built. Use `crawl-pipeline run`.")
         chosen = earlier
     if day is None and (latest := site.latest_crawl()) != chosen:

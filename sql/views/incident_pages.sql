@@ -1,4 +1,4 @@
--- One row per incident and damaged page. A resolved incident has the pages that were the last to get well.
+-- One row per incident and damaged page. A resolved incident has those that got well in its last seven crawls.
 select
     id,
     url,
@@ -7,6 +7,6 @@ select
     max(members.pagerank) as pagerank
 from members
 inner join incident_rows using (id)
-where healed is not distinct from resolved
+where healed is null or resolved is not null
 group by id, url
 order by id asc, max(members.pagerank) desc nulls last, url asc

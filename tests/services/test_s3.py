@@ -42,7 +42,7 @@ def test_the_demo_gives_the_same_tables_as_on_disk_and_a_second_run_only_reads_r
     assert (again.returncode, again.stderr) == (first.code, "") and "done" not in again.stdout
     assert {exchange.method for exchange in relay.log} == {"GET"}
     fetched = [exchange.path for exchange in relay.log if "list-type" not in exchange.path]
-    assert 0 < len(fetched) <= 5 * 10  # each day has 8 files, and a long report takes two requests
+    assert 0 < len(fetched) <= 5 * 15  # each day has 13 files, and a long report takes two requests
     assert not [path for path in fetched if "/chunks/" in path or "/crawls/" in path]
     print(f"a run with nothing to do: {len(relay.log)} requests, {len(fetched)} for records")
     assert len(relay.log) - len(fetched) <= 30

@@ -76,6 +76,7 @@ def open_crawls(db: Database, before: Crawl, now: Crawl) -> None:
     open_crawl(db, "main", now)
     db.execute("create view snapshot_before as from previous.snapshot")
     db.connection.create_function("is_disallowed", robots.is_disallowed)
+    db.connection.create_function("disallow_patterns", robots.disallow_patterns)
 
 
 def diff_params(before: Crawl, now: Crawl, settings: SiteSettings) -> dict[str, Any]:

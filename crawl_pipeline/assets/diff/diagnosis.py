@@ -17,6 +17,7 @@ from crawl_pipeline.warehouse.records import Record
 _MEASUREMENTS = {"lcp": ("LCP", "lcp_tolerance_ms", " ms"), "score": ("the score", "score_tolerance", " points")}
 _ONE_WAY = 0.9
 _CAUSES_SHOWN = 3
+_RECOVERIES = ("recovered", "page_returned", "became_indexable")
 # The words that lead in to the largest cause, by its kind.
 _LEADS = {
     "blocked": "A robots.txt rule",
@@ -72,7 +73,7 @@ def _of_the_site(db: Database, now: Crawl) -> str:
     if not causes:
         return "None of it is a finding: the pages are errors on both days, or on someone else's host."
     largest = causes[0]
-    if largest["direction"] == "better" or (largest["kind"] == "new_page" and largest["follows_outage"]):
+    if largest["kind"] in _RECOVERIES or (largest["kind"] == "new_page" and largest["follows_outage"]):
         lead = "A recovery: "
     elif largest["cause"] == "refused":
         lead = ""

@@ -52,8 +52,8 @@ def command(
 def _say_table(site: Site, day: str, incidents: list[dict[str, Any]], left_out: int) -> None:
     from crawl_pipeline.cli.output import table_lines
 
-    others = f" --all shows {left_out:,} more." if left_out else ""
-    say(f"{site.name}  {day}  {'' if incidents else 'No incident is open.'}{others}".rstrip())
+    remarks = ("" if incidents else "No incident is open.", f"--all shows {left_out:,} more." if left_out else "")
+    say("  ".join(filter(None, (site.name, day, *remarks))))
     rows = [
         [
             incident["id"],

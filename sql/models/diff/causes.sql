@@ -2,7 +2,6 @@
 select
     kind,
     cause,
-    direction,
     summary,
     place.type = 'site' as is_site_wide,
     bool_or(kind in ('recovered', 'page_returned')) over () as follows_outage

@@ -33,7 +33,7 @@ disallowed as (
     from one_sided
     inner join other_robots
         on one_sided.presence = other_robots.presence
-            and robots_url_of(url) = robots_url
+            and origin_of(url) || '/robots.txt' = robots_url
     where is_disallowed(robots_txt, user_agent, url)
 ),
 

@@ -23,7 +23,11 @@ everything as (
 ),
 
 unranked as materialized (
-    select * from everything
+    select
+        * replace (
+            if(kind = 'moved' and host_of(target) in (select host from foreign_hosts), 'moved_off_site', kind) as kind
+        )
+    from everything
     where
         host_of(url) not in (select host from foreign_hosts)
         -- Once the crawler's arguments or the `rewrite` rules have changed, a URL that is not met may be out of scope.
@@ -127,7 +131,8 @@ select
     target,
     target_normid,
     own.was_indexable is not false as was_indexable,
-    own.template
+    own.template,
+    arrives_hidden is true as arrives_hidden
 from folded
 left join stakes as own on folded.url_normid = own.normid
 left join target_stakes as of_target on folded.target_normid = of_target.normid

@@ -1,7 +1,9 @@
 -- One row per event, where a page that is back from a gap is compared with what was last known of it.
 -- That it is back is still told, unless it came back for the worse.
 with across_gaps as materialized (
-    select * from gap.events semi join renewed using (url)
+    select * from gap.events
+    semi join renewed using (url)
+    where not (kind = 'moved' and url in (select url from main.events where kind = 'fixed_by_redirect'))
 ),
 
 worsened as (

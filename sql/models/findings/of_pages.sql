@@ -28,12 +28,12 @@ noindex_targets as (
     select final_url from snapshot where not_indexable_reason = 'noindex'
 ),
 
--- Search engines take many pages that redirect to one page for lost ones.
+-- Search engines take many pages that redirect to one page for lost ones, above all to a home page.
 crowded_targets as (
     select moved_url from diff_rows
-    where presence = 'disappeared' and reason = 'redirects' and idx_before is not false and not is_error(status_before)
+    where presence = 'disappeared' and reason = 'redirects' and not is_error(status_before)
     group by moved_url
-    having count(*) >= 10
+    having count(*) >= if(is_home(moved_url), 3, 10)
 ),
 
 comings_and_goings as (
@@ -42,6 +42,7 @@ comings_and_goings as (
         diff.url_normid,
         is_error(diff.status_before) as was_broken,
         if(presence = 'disappeared', moved_url, null) as target,
+        idx_now,
         case
             when presence = 'appeared' and is_error(diff.status_now)
                 then if(url in (select url from broken_link_rows), null, finding('new_error', null, diff.status_now))
@@ -54,9 +55,7 @@ comings_and_goings as (
                 then null
             when reason = 'redirects' and idx_before and moved_url in (select final_url from noindex_targets)
                 then finding('moved_to_noindex', diff.status_before, moved_url)
-            when
-                reason = 'redirects' and idx_before is not false and not was_broken
-                and moved_url in (select moved_url from crowded_targets)
+            when reason = 'redirects' and not was_broken and moved_url in (select moved_url from crowded_targets)
                 then finding('moved_to_one_page', diff.status_before, moved_url)
             when reason = 'redirects'
                 then finding(if(was_broken, 'fixed_by_redirect', 'moved'), diff.status_before, moved_url)
@@ -81,6 +80,7 @@ select
     found.value_before,
     found.value_now,
     target,
+    idx_now is false as arrives_hidden,
     tentative
 from everything
 where found is not null

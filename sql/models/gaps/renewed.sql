@@ -6,7 +6,10 @@ semi join gap.suspects using (url_key)
 left join gap.lapses on last_known_before.final_url = lapses.url
 where
     lapses.gap is null
-    or (lapses.gap != last_known_before.gap and not (is_absent and last_known_before.gap in ('404', '410')))
     or last_known_before.gap is null
+    or (
+        lapses.gap != last_known_before.gap
+        and not (last_known_before.gap in ('404', '410') and is_absent and lapses.gap != 'redirects')
+    )
 union
 select url from gap.diff_rows where reason = 'respelled'

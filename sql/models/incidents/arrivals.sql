@@ -13,6 +13,7 @@ gains as materialized (
     from finding_rows
     inner join offsets using (kind)
     inner join tallies on offsets.cause = tallies.cause
+    where not arrives_hidden
 ),
 
 segments_cut_off as (

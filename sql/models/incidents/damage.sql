@@ -9,7 +9,7 @@ with found as materialized (
 -- One target explains the canonicals or redirects that lead to it, if it has a good share of those of its kind.
 shared_targets as (
     select kind, target from found
-    where kind in ('canonical_elsewhere', 'redirect_to_error', 'moved_to_noindex', 'moved_to_one_page')
+    where kind in ('canonical_elsewhere', 'redirect_to_error', 'moved_to_noindex', 'moved_to_one_page', 'moved_off_site')
     group by kind, target
     qualify count(*) >= greatest(2, sum(count(*)) over (partition by kind) / 4)
     union
@@ -17,11 +17,9 @@ shared_targets as (
 ),
 
 robots_lines as (
-    select
-        robots_url,
-        robots_status,
-        unnest(regexp_extract_all(robots_txt, '(?im)^[ \t]*disallow[ \t]*:[ \t]*([^\s#]+)', 1)) as pattern
+    select robots_url, robots_status, unnest(disallow_patterns(robots_txt, user_agent)) as pattern
     from robots_files
+    where exists (select 1 from found where kind = 'blocked')
 ),
 
 robots_rules as (
@@ -36,7 +34,7 @@ robots_rules as (
 ),
 
 blocked_paths as (
-    select url, robots_url_of(url) as robots_url, regexp_replace(url, '^https?://[^/]*', '') as path
+    select url, origin_of(url) || '/robots.txt' as robots_url, regexp_replace(url, '^https?://[^/]*', '') as path
     from found
     where kind = 'blocked'
 ),
@@ -58,7 +56,12 @@ muted as (
 )
 
 select
-    found.* exclude (severity, direction, label, pages, linked_from, link_score, tentative, urgent),
+    found.* exclude (
+        severity, direction, label, pages, linked_from, link_score, tentative, urgent, was_indexable, arrives_hidden
+    ),
+    -- A page that an earlier fault made unindexable weighs as it did before that.
+    was_indexable or found.url in (select url from members_before where was_indexable and healed is null)
+        as was_indexable,
     severity = 'critical' as is_critical,
     mute,
     coalesce(blocks.why, shared_targets.target) as why,

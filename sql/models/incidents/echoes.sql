@@ -38,7 +38,7 @@ not_followed as (
 failed_robots as (
     select robots.rowid as finding, arg_min(leader.rowid, leader.url) as leader
     from damage as leader
-    inner join damage as robots on robots_url_of(leader.url) = robots.url
+    inner join damage as robots on origin_of(leader.url) || '/robots.txt' = robots.url
     where leader.cause = 'blocked' and robots.kind = 'new_error' and fits_mute(leader.mute, robots.url)
     group by finding
 ),

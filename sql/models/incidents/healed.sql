@@ -5,7 +5,9 @@ with remembered as (
         members_before.*,
         -- A link to a page that refused the crawler is broken only for as long as that lasts.
         if(incident.cause = 'refused' and members_before.cause = 'broken_link', 'refused', members_before.cause)
-            as ill_of
+            as ill_of,
+        incident.cause as root_cause,
+        incident.why as root_why
     from members_before
     inner join incidents_before as incident using (id)
     where
@@ -22,6 +24,21 @@ lost as (
     inner join sightings using (url)
     semi join incidents_before on members_before.id = incidents_before.id and severity = 'critical'
     where healed is null and cause in ('unlinked', 'not_crawled', 'blocked') and outcome is null
+),
+
+-- A page that is now gone or redirected has plainly left its earlier fault behind, for a new incident.
+-- An error that may pass does not show that, and a new canonical shows it only of an old one.
+superseded as (
+    select distinct id, url
+    from remembered
+    inner join damage using (url)
+    where
+        healed is null and root_cause != 'slower'
+        and (damage.cause != root_cause or damage.why != coalesce(root_why, ''))
+        and (
+            damage.cause in ('gone', 'redirect_to_error', 'redirect_loop') or starts_with(damage.cause, 'moved_')
+            or (damage.cause = 'canonical_elsewhere' and root_cause = 'canonical_elsewhere')
+        )
 ),
 
 judged as (
@@ -42,6 +59,7 @@ judged as (
             when 'canonical_elsewhere'
                 then works and canonical_known and coalesce(canonical_url, end_url) in (end_url, value_before)
             when 'moved_to_one_page' then works and end_url != target
+            when 'moved_off_site' then works and host_of(end_url) != host_of(target)
             when 'redirect_chain'
                 then works and hops <= greatest(1, try_cast(regexp_extract(value_before, '(\d+) hops', 1) as integer))
             when 'slower'
@@ -54,9 +72,10 @@ judged as (
             when 'unlinked' then outcome in ('answer', 'failed')
             when 'not_crawled' then outcome in ('answer', 'failed')
             else works
-        end is true as heals
+        end is true or (healed is null and superseded.id is not null) as heals
     from remembered
     left join sightings using (url)
+    left join superseded using (id, url)
 ),
 
 -- When nearly all of an incident's pages are back, the few that nothing links to have simply left the site.
@@ -70,7 +89,7 @@ finished as (
 )
 
 select
-    * exclude (ill_of, works, hops, indexable, is_met, may_be_linked, heals) replace (
+    * exclude (ill_of, root_cause, root_why, works, hops, indexable, is_met, may_be_linked, heals) replace (
         if(heals or (healed is null and id in (select id from finished)), $day::date, healed) as healed,
         if(healed is null and not is_met, coalesce(unseen_since, $day::date), null) as unseen_since,
         case

@@ -16,8 +16,12 @@ judged as (
         id,
         old,
         coalesce(new.kind, old.kind) as kind,
-        coalesce(new.summary, old.summary) as summary,
-        coalesce(new.pages, old.pages) as pages,
+        (old.state != 'resolved' and old.peak_pages > new.pages) is not true and new.id is not null as is_at_peak,
+        if(is_at_peak, new.pages, old.peak_pages) as peak_pages,
+        if(is_at_peak, new.summary, old.peak_summary) as peak_summary,
+        -- A resolved incident is told as it was at its worst, and not by the last few pages to get well.
+        if(is_ill, coalesce(new.summary, old.summary), old.peak_summary) as summary,
+        if(is_ill, coalesce(new.pages, old.pages), old.peak_pages) as pages,
         if(new.id is null, old.pagerank, new.pagerank) as pagerank,
         coalesce(old.cause, new.cause) as cause,
         coalesce(old.why, new.why) as why,
@@ -25,7 +29,7 @@ judged as (
         coalesce(old.reach, new.reach) as reach,
         coalesce(new.place, old.place) as place,
         if(is_ill, coalesce(new.mass, old.mass), 0) as mass,
-        is_ill and if(new.id is null, old.is_massive, id in (select id from massive)) as is_massive,
+        is_ill and if(new.id is null, old.is_massive, id in (select id from massive where is_alone)) as is_massive,
         coalesce(old.opened, $day::date) as opened,
         if(new.has_grown, $day::date, old.grown) as grown,
         if(is_ill, null, coalesce(old.resolved, $day::date)) as resolved,
@@ -70,7 +74,7 @@ stated as (
 )
 
 select
-    * exclude (old, is_alarming),
+    * exclude (old, is_alarming, is_at_peak),
     if(event in ('opened', 'grew'), pages, old.told_pages) as told_pages,
     is_alarming and (old.is_told or event = 'opened') is true as is_told,
     resolved is null and (old.is_awaited or event = 'opened') is true as is_awaited

@@ -43,8 +43,9 @@ findings as (
         id,
         arg_min(kind, (not is_root, grade)) as kind,
         arg_min(phrase, (not is_root, grade)) as phrase,
-        if(min(value_now) filter (is_root) = max(value_now) filter (is_root), min(value_now) filter (is_root), null)
-            as shared_value,
+        min(value_now) filter (is_root) as least_value,
+        max(value_now) filter (is_root) as greatest_value,
+        list_sort(list(distinct value_now) filter (is_root and kind = 'became_error')) as statuses,
         min(grade) filter (is_root) = max(grade) filter (is_root) as is_one_kind
     from members
     inner join finding_kinds using (kind)

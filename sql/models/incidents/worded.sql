@@ -20,9 +20,14 @@ with parts as (
             else thousands(named) || ' of ' || thousands(among) || ' pages' || whereabouts
         end as subject,
         case
-            when kind = 'became_error' and is_one_kind and shared_value != '0' then 'began to answer ' || shared_value
-            when kind = 'canonical_elsewhere' and shared_value is not null
-                then 'got a canonical that points to ' || shared_value
+            when is_one_kind and len(statuses) <= 3 and statuses[1] != '0'
+                then 'began to answer ' || array_to_string(statuses, ' or ')
+            when kind = 'canonical_elsewhere' and least_value = greatest_value
+                then 'got a canonical that points to ' || least_value
+            when
+                kind = 'canonical_elsewhere' and origin_of(least_value) = origin_of(greatest_value)
+                and origin_of(least_value) not in (origin_of(first_url), '')
+                then 'got a canonical on ' || origin_of(least_value)
             when why is not null and roots > 0 then phrase || ' (' || why || ')'
             else phrase
         end as predicate,
