@@ -9,7 +9,7 @@ with found as materialized (
 -- One target explains the canonicals or redirects that lead to it, if it has a good share of those of its kind.
 shared_targets as (
     select kind, target from found
-    where kind in ('canonical_elsewhere', 'redirect_to_error', 'moved_to_noindex', 'moved_to_one_page', 'moved_off_site')
+    where kind in ('canonical_elsewhere', 'redirect_to_error') or starts_with(kind, 'moved_')
     group by kind, target
     qualify count(*) >= greatest(2, sum(count(*)) over (partition by kind) / 4)
     union

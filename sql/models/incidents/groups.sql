@@ -23,6 +23,7 @@ earlier as materialized (
         place as place_before,
         pages,
         severity = 'critical' as was_critical,
+        is_massive,
         roots,
         ill_roots
     from incidents_before
@@ -79,7 +80,7 @@ matched as (
 
 -- Once a cause has several small incidents, the next gathers from the whole site, so that slow damage adds up.
 crowded as (
-    select lot from earlier where ill_roots > 0 and not was_critical group by lot having count(*) >= 3
+    select lot from earlier where ill_roots > 0 and not is_massive group by lot having count(*) >= 3
 )
 
 select
