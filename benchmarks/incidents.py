@@ -2,7 +2,6 @@
 
 import argparse
 import shutil
-import tempfile
 from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
@@ -68,24 +67,30 @@ def run(folder: Path) -> None:
     command("run", "--project", folder)
 
 
+def make_year(folder: Path) -> None:
+    """A project of 365 days in `365`, and a copy of it as it was after 30 in `30`."""
+    project = folder / "365"
+    for number in range(1, 366):
+        (table := project / "crawls/site" / day_of(number)).mkdir(parents=True)
+        duckdb.sql(_CHURN, params={"day": number}).write_parquet(str(table / "pages.parquet"))
+        materialize(Project.open(project), "site", day_of(number), "report")
+        if number == 30:
+            shutil.copytree(project, folder / "30")
+
+
+def day_of(number: int) -> str:
+    return str(date(2025, 12, 31) + timedelta(number))
+
+
 def year() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        young, old = Path(scratch, "young"), Path(scratch, "old")
-        latest = {}
-        for number in range(1, 366):
-            day = latest[old] = str(date(2025, 12, 31) + timedelta(number))
-            (table := old / "crawls/site" / day).mkdir(parents=True)
-            duckdb.sql(_CHURN, params={"day": number}).write_parquet(str(table / "pages.parquet"))
-            materialize(Project.open(old), "site", day, "report")
-            if number == 30:
-                latest[shutil.copytree(old, young)] = day
-        sites = {"day 365": old, "day 30": young}
-        assets = [
-            Contender(name, build, (folder, latest[folder], "findings", "incidents")) for name, folder in sites.items()
-        ]
-        compare("Findings and incidents of a site with churn", assets, repeat=5)
-        runs = [Contender(name, run, (folder,), prepare=run_again) for name, folder in sites.items()]
-        compare("`run` on its new day, whole process", runs, repeat=5)
+    projects = {number: cached("year", make_year) / str(number) for number in (365, 30)}
+    runs = [Contender(f"day {number}", run, (folder,), prepare=run_again) for number, folder in projects.items()]
+    compare("`run` on the new day of a site with churn, whole process", runs, repeat=5)
+    assets = [
+        Contender(f"day {number}", build, (folder, day_of(number), "findings", "incidents"))
+        for number, folder in projects.items()
+    ]
+    compare("Its findings and incidents alone", assets, repeat=5)
 
 
 def main() -> None:

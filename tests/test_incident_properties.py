@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import crawl_pipeline
@@ -53,6 +53,7 @@ def rows(project, number, *queries):
 
 
 @settings(max_examples=4)
+@example([[("/a/", "noindex")]] * 3, [1, 3, 4, 2])
 @given(st.lists(days, min_size=3, max_size=3), st.permutations([1, 2, 3, 4]).filter(lambda order: order[0] > 2))
 def test_any_order_of_building_the_days_gives_the_same_incidents(story, order):
     crawls = [crawl({}), *(crawl(states_of(each)) for each in story)]
