@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from crawl_pipeline.assets.diff.comparing import find_differences, find_suspects
-from crawl_pipeline.assets.diff.respelling import respell_views
 from crawl_pipeline.errors import PipelineError
 from crawl_pipeline.extract import robots
 from crawl_pipeline.model import tables
@@ -37,6 +36,9 @@ class Crawl:
             db.parquet_view("snapshot", [snapshot], tables.snapshot(db.own_fields, recorded_fields))
             merged.create_views(db)
             if merged.manifest.has_older_urls:
+                # This loads the readers, which is slow, and which no other query or diff needs.
+                from crawl_pipeline.assets.diff.respelling import respell_views
+
                 respell_views(db)
 
         return cls(create_views, merged.manifest.facts, scope)

@@ -25,10 +25,8 @@ def build_findings(build: Build) -> None:
             open_diff(db, build.plan, build.day)
         else:  # The diff was refused, but findings go on for the URLs in both scopes.
             compare(db, before, now, site.settings, previous_day)
-        for view, day, made in zip(
-            ("ranks", "previous_ranks"), (build.day, previous_day), inputs["ranks"], strict=True
-        ):
-            open_ranks(db, view, build.plan, day if made else None)
+        open_ranks(db, "ranks", build.plan, build.day if inputs["ranks"][0] else None)
+        open_ranks(db, "previous_ranks", build.plan, previous_day)
         remembered = [site.published / previous_day / LAST_KNOWN_FILE] if inputs["last_known"] else []
         db.parquet_view("last_known_before", remembered, incident_tables.last_known(db.own_fields))
 

@@ -36,9 +36,3 @@ def view_plain_findings(db: Database) -> None:
     db.execute("create view news as from events")
     db.view("foreign_hosts", "models/findings/foreign_hosts")
     db.view("finding_rows", "models/findings/findings", is_same_reach=True)
-
-
-def store_in_memory(db: Database, view: str) -> None:
-    """Computes a view once, for a caller that reads it several times."""
-    with db.in_any_order(), db.joins_as_written():
-        db.execute(f"create table stored_{view} as from {view}; create or replace view {view} as from stored_{view}")

@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from crawl_pipeline.assets.diff.crawls import Crawl
-from crawl_pipeline.assets.findings.judging import matches, store_in_memory, view_plain_findings
+from crawl_pipeline.assets.findings.judging import matches, view_plain_findings
 from crawl_pipeline.model import incident_tables
 from crawl_pipeline.model.settings import SiteSettings
 from crawl_pipeline.warehouse.database import Database, sql_text
@@ -80,7 +80,8 @@ def track(db: Database, now: Crawl, settings: SiteSettings, moment: Moment, of_a
 def track_plain(db: Database, now: Crawl, settings: SiteSettings, day: str, of_any_direction: bool = False) -> None:
     """Makes findings and incidents from a diff's relations alone, with no memory of earlier crawls."""
     view_plain_findings(db)
-    store_in_memory(db, "finding_rows")
+    with db.in_any_order(), db.joins_as_written():  # The findings are read several times.
+        db.execute("create table findings as from finding_rows; create or replace view finding_rows as from findings")
     track(db, now, settings, Moment("", day), of_any_direction)
 
 
