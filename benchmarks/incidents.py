@@ -67,6 +67,10 @@ def run(folder: Path) -> None:
     command("run", "--project", folder)
 
 
+def run_latest_day(folder: Path) -> None:
+    command("run", "--project", folder, "--day", max((folder / "crawls/site").iterdir()).name)
+
+
 def make_year(folder: Path) -> None:
     """A project of 365 days in `365`, and a copy of it as it was after 30 in `30`."""
     project = folder / "365"
@@ -84,8 +88,9 @@ def day_of(number: int) -> str:
 
 def year() -> None:
     projects = {number: cached("year", make_year) / str(number) for number in (365, 30)}
-    runs = [Contender(f"day {number}", run, (folder,), prepare=run_again) for number, folder in projects.items()]
-    compare("`run` on the new day of a site with churn, whole process", runs, repeat=5)
+    for title, way in (("`run`", run), ("`run --day`", run_latest_day)):
+        runs = [Contender(f"day {number}", way, (folder,), prepare=run_again) for number, folder in projects.items()]
+        compare(f"{title} on the new day of a site with churn, whole process", runs, repeat=3)
     assets = [
         Contender(f"day {number}", build, (folder, day_of(number), "findings", "incidents"))
         for number, folder in projects.items()
