@@ -353,3 +353,16 @@ def test_a_damaged_file_of_incidents_is_named(project):
     project.crawl(day(3), shop())
     for result in (project.run(expect=2), project.cli("incidents")):
         assert (result.code, "incidents.parquet is damaged" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("recrawled", [2, 3])
+def test_a_repair_that_a_new_crawl_of_the_day_undoes_is_taken_back(project, recrawled):
+    with Webhook() as hook:
+        project.settings(f'[alerts]\nwebhook = "{hook.url}"')
+        play(project, shop())
+        for number, records in ((2, shop(["/product/"])), (recrawled, shop()), (recrawled, shop(["/product/"]))):
+            project.crawl(day(number), records)
+            project.run()
+            project.run()
+    told = [each["event"] for message in hook.delivered for each in message["alerts"][0]["incidents"]]
+    assert told == ["opened", "resolved", "opened"]

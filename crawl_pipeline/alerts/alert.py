@@ -29,3 +29,7 @@ class Alert:
 
 def incident_subject(incident: Record) -> str:
     return f"{incident['event']} {incident['id']}"
+
+
+def opposite(incident: Record) -> Record:
+    return incident | {"event": "opened" if incident["event"] == "resolved" else "resolved"}

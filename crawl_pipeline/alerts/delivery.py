@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from crawl_pipeline.alerts.alert import Alert, incident_subject
+from crawl_pipeline.alerts.alert import Alert, incident_subject, opposite
 from crawl_pipeline.alerts.batching import WINDOW, batches, is_urgent
 from crawl_pipeline.alerts.claim import Claim, claimed
 from crawl_pipeline.alerts.messages import message_about
@@ -78,7 +78,9 @@ class Ledger:
     def note_delivery(self, batch: list[Alert], now: datetime) -> None:
         for alert in batch:
             days = self._record["told"].setdefault(alert.site, {})
-            days[alert.day] = sorted({*days.get(alert.day, ()), *alert.subjects})
+            # What this alert takes back is news again, should yet another crawl of the day show it.
+            taken_back = {incident_subject(opposite(incident)) for incident in alert.incidents}
+            days[alert.day] = sorted(set(days.get(alert.day, ())) - taken_back | alert.subjects)
         moments = self._past_messages(now) + ([] if is_urgent(batch[0], now) else [now])
         self._save(past_messages=[moment.isoformat() for moment in moments], outage=None)
 

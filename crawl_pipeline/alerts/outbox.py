@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from pydantic import AwareDatetime, BaseModel
 
-from crawl_pipeline.alerts.alert import FAILED_CRAWL, UNREADABLE_FILE, Alert, incident_subject
+from crawl_pipeline.alerts.alert import FAILED_CRAWL, UNREADABLE_FILE, Alert, incident_subject, opposite
 from crawl_pipeline.alerts.batching import FEW, is_urgent
 from crawl_pipeline.alerts.delivery import Ledger
 from crawl_pipeline.alerts.failed_runs import folder_stamp, open_failures
@@ -42,7 +42,7 @@ class _BuiltDay(BaseModel):
 
 
 class _Announcement(BaseModel):
-    """An incident that opened on a day, and a hash of the crawl files that showed it."""
+    """An incident that opened or was resolved on a day, and a hash of the crawl files that showed it."""
 
     incident: Record
     files: str
@@ -141,21 +141,26 @@ class _Outbox:
         )
 
     def _events(self, day: str) -> list[Record]:
-        """The day's events. An incident that was told, and that a new crawl of the day no longer shows, is resolved."""
-        events = self._plan.status(day, "incidents").facts["events"]
+        """The day's events, and the opposite of any that was told and that a new crawl of the day has undone."""
+        facts = self._plan.status(day, "incidents").facts
         files = self._plan.status(day, "pages").record["inputs"]["files"]
-        opened = [incident for incident in events if incident["event"] == "opened"]
-        kinds = {incident["kind"] for incident in opened}
-        withdrawn = [
-            each
-            for each in self._announced.get(day, ())
-            if each["files"] != files
-            and each["incident"]["kind"] not in kinds
-            and any(incident_subject(each["incident"]) in ledger.told(self._site.name, day) for ledger in self._ledgers)
+        events = facts["events"]
+
+        def is_undone(incident: Record) -> bool:
+            if not any(incident_subject(incident) in ledger.told(self._site.name, day) for ledger in self._ledgers):
+                return False
+            if incident["event"] == "resolved":
+                return any(each["id"] == incident["id"] for each in facts["open"])
+            # The new crawl may show the same fault under another id.
+            return not any(each["event"] == "opened" and each["kind"] == incident["kind"] for each in events)
+
+        undone = [
+            each for each in self._announced.get(day, ()) if each["files"] != files and is_undone(each["incident"])
         ]
-        if opened or day in self._announced:
-            self._announced[day] = [*withdrawn, *({"incident": incident, "files": files} for incident in opened)]
-        return [*events, *(each["incident"] | {"event": "resolved"} for each in withdrawn)]
+        if events or day in self._announced:
+            current = ({"incident": incident, "files": files} for incident in events if incident["event"] != "grew")
+            self._announced[day] = [*undone, *current]
+        return [*events, *(opposite(each["incident"]) for each in undone)]
 
     def _part_to_send(self, alert: Alert, unbuilt: list[str], is_backfill: bool) -> tuple[Alert | None, str]:
         """Returns what need not wait, and what the rest waits for."""
