@@ -143,7 +143,7 @@ class _Outbox:
     def _events(self, day: str) -> list[Record]:
         """The day's events, and the opposite of any that was told and that a new crawl of the day has undone."""
         facts = self._plan.status(day, "incidents").facts
-        files = self._plan.status(day, "pages").record["inputs"]["files"]
+        files = self._plan.status(day, "pages").record.get("inputs", {}).get("files", "")  # It may be damaged.
         events = facts["events"]
 
         def is_undone(incident: Record) -> bool:
