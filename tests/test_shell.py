@@ -102,8 +102,9 @@ def test_the_terminal_has_completion_timing_and_history(built, tmp_path):
 
 def test_ctrl_c_stops_the_query_and_not_the_shell(built, tmp_path):
     with terminal(built, tmp_path) as (press, process):
-        press("select 41 + 1; select max(range) from range(1e15::bigint);\r", r"42\r\n\(1 row\)")
-        time.sleep(0.5)  # The second query must have started.
-        process.send_signal(signal.SIGINT)
-        press("", "Interrupted.*sql>")
+        for _ in range(10):  # Which of DuckDB's threads takes the query is a matter of chance.
+            press("select 41 + 1; select max(range) from range(1e15::bigint);\r", r"42\r\n\(1 row\)")
+            time.sleep(0.2)  # The second query must have started.
+            process.send_signal(signal.SIGINT)
+            press("", "Interrupted.*sql>")
         press("select 6 * 111;\r", "666.*sql>")

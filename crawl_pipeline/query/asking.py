@@ -2,6 +2,7 @@
 
 import atexit
 import re
+import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -85,10 +86,24 @@ class OpenDay:
     @contextmanager
     def explained_errors(self) -> Iterator[None]:
         try:
-            with explained_failures():
+            with explained_failures(), self._interruptible():
                 yield
         except duckdb.Error as error:
             raise PipelineError(self._explain(str(error))) from error
+
+    @contextmanager
+    def _interruptible(self) -> Iterator[None]:
+        """On Ctrl-C, DuckDB waits for its other threads, which go on with the query unless it is interrupted."""
+
+        def stop(*_: object) -> None:
+            self.db.connection.interrupt()
+            raise KeyboardInterrupt
+
+        before = signal.signal(signal.SIGINT, stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, before)
 
     def _explain(self, message: str) -> str:
         missing = re.search(r"Table with name \"?(\w+)\"? does not exist", message)
