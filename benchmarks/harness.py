@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import psutil
+from filelock import FileLock
 
 DATA = Path(__file__).parent / "data"
 _SAMPLE_SECONDS = 0.025
@@ -42,13 +43,15 @@ class Measurement:
 def cached(name: str, build: Callable[[Path], object]) -> Path:
     """The folder data/NAME, which `build` fills the first time."""
     folder = DATA / name
-    if not folder.exists():
-        partial = DATA / f"{name}.partial"
-        shutil.rmtree(partial, ignore_errors=True)
-        partial.mkdir(parents=True)
-        print(f"Generating {name}", flush=True)
-        build(partial)
-        partial.rename(folder)
+    DATA.mkdir(exist_ok=True)
+    with FileLock(DATA / f"{name}.lock"):  # The drill asks for its crawl from several processes at once.
+        if not folder.exists():
+            partial = DATA / f"{name}.partial"
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir(parents=True)
+            print(f"Generating {name}", flush=True)
+            build(partial)
+            partial.rename(folder)
     return folder
 
 
